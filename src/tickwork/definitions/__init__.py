@@ -1,0 +1,1 @@
+"""Workflow definitions: their model, and reading and writing them as text."""

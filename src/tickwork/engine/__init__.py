@@ -1,0 +1,1 @@
+"""The loops of a node: scheduler, worker, poller, notifier and janitor."""

@@ -1,0 +1,1 @@
+"""The types, states, limits and errors that every layer shares."""

@@ -1,0 +1,37 @@
+"""Errors whose message is written for the user. Anything else that is raised is a bug."""
+
+
+class TickworkError(Exception):
+    """The base of every error that an interface shows without a traceback."""
+
+
+class InvalidInputError(TickworkError, ValueError):
+    """A file, argument or value is wrong. Nothing was changed."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class NotFoundError(TickworkError, LookupError):
+    """The named thing does not exist in this workspace."""
+
+
+class ConflictError(TickworkError):
+    """The request is well formed, but the present state does not allow it."""
+
+
+class ForbiddenError(TickworkError):
+    """The person or token may not do this."""
+
+
+class SetupError(TickworkError):
+    """The installation is not fit for this: a setting, the key, the schema or a package."""
+
+
+class StoreUnavailableError(TickworkError):
+    """The database cannot be reached or written just now. Trying again may work."""
+
+
+class StepError(TickworkError):
+    """A step failed. The message becomes the run's reason."""

@@ -1,0 +1,1 @@
+"""Requests to other hosts, behind the address guard."""

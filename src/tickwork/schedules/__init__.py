@@ -1,0 +1,1 @@
+"""Cron, intervals, calendars and their wording: pure functions of time."""

@@ -1,0 +1,1 @@
+"""One module per application that can start a workflow."""

@@ -1,0 +1,138 @@
+"""What a kind of step provides, and what the worker gives it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar, Protocol, TypeVar
+
+from pydantic import Field
+
+from tickwork.model.connection import Connection, Connections
+from tickwork.model.durations import Duration
+from tickwork.model.spec import Spec
+from tickwork.model.values import Json, Variables
+
+
+class Resource(Protocol):
+    """Something that the steps of one worker share, such as warm children or an HTTP client."""
+
+    async def close(self) -> None: ...
+
+
+R = TypeVar("R", bound=Resource)
+
+
+class Host(Protocol):
+    """The worker, as its steps see it."""
+
+    @property
+    def slots(self) -> int: ...
+
+    @property
+    def allow_user(self) -> bool:
+        """Whether steps may name the user to run as."""
+
+    def resource(self, make: Callable[["Host"], R]) -> R:
+        """This worker's one `make(host)`, created on first use and closed when the worker stops."""
+
+
+class RunFacts(Protocol):
+    """The run that a step belongs to."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def key(self) -> str: ...
+    @property
+    def workflow(self) -> str: ...
+    @property
+    def trigger(self) -> str | None: ...
+    @property
+    def attempt(self) -> int: ...
+    @property
+    def due_at(self) -> int:
+        """Milliseconds since the epoch."""
+
+    @property
+    def timezone(self) -> str:
+        """The schedule's zone, else the machine's."""
+
+
+class StepContext(Protocol):
+    """One step of one attempt, or one batch of it. Use it only on the worker's event loop."""
+
+    @property
+    def host(self) -> Host: ...
+    @property
+    def run(self) -> RunFacts: ...
+    @property
+    def variables(self) -> Variables:
+        """The run's variables."""
+
+    @property
+    def portion(self) -> Variables:
+        """`{"item": ...}` or `{"batch": [...]}` under `for_each`, else empty."""
+
+    @property
+    def scope(self) -> Mapping[str, Json]:
+        """What templates see: the variables, the portion, `steps` and `run`."""
+
+    @property
+    def folder(self) -> str | None:
+        """The folder of the workflow's file, if it came from one."""
+
+    @property
+    def trusted(self) -> bool:
+        """Whether the workflow's author may reach loopback, private and link-local addresses."""
+
+    @property
+    def connections(self) -> Connections:
+        """For use in a thread. What it hands out is masked in this attempt's output and results."""
+
+    def write(self, text: str) -> None:
+        """Add to the attempt's output. Never blocks; the worker masks, trims and stores it."""
+
+    async def connection(self, name: str) -> Connection:
+        """`connections.get`, off the event loop."""
+
+    async def read_file(self, file: str) -> bytes:
+        """The content of one of this run's file values."""
+
+
+class Step(Spec):
+    """A subclass adds a field named after its `kind`, and any others that it takes."""
+
+    kind: ClassVar[str]
+
+    id: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,39}$")
+    condition: str | None = Field(default=None, alias="if")
+    for_each: str | None = None
+    batch_size: int | None = Field(default=None, ge=1, le=1_000_000)
+    batch_timeout: Duration | None = None
+    batch_concurrency: int = Field(default=1, ge=1, le=1000)
+
+    async def run(self, context: StepContext) -> Json:
+        """Do the work and return the result, or raise StepError.
+
+        A timeout or a cancel arrives as task cancellation. Everything that the step started has ended by the time
+        the cancellation leaves this method.
+        """
+        raise NotImplementedError
+
+    @property
+    def has_items(self) -> bool:
+        return self.for_each is not None
+
+    async def items(self, context: StepContext) -> Json:
+        """The list that the step's batches are cut from."""
+        from tickwork.model.templates import evaluate
+
+        assert self.for_each is not None
+        return evaluate(self.for_each, context.scope)
+
+    @property
+    def reaches_host(self) -> bool:
+        """Whether the step runs code or touches files on the worker, which takes a trusted author."""
+        return False
+
+    @property
+    def connection_names(self) -> Iterable[str]:
+        return ()

@@ -1,0 +1,1 @@
+"""Tables, migrations and one function per state change. The only SQL."""
