@@ -1,6 +1,6 @@
 """What a kind of step provides, and what the worker gives it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import ClassVar, Protocol, TypeVar
 
 from pydantic import Field
@@ -8,6 +8,7 @@ from pydantic import Field
 from tickwork.model.connection import Connection, Connections
 from tickwork.model.durations import Duration
 from tickwork.model.spec import Spec
+from tickwork.model.templates import Expression, evaluate
 from tickwork.model.values import Json, Variables
 
 
@@ -103,8 +104,8 @@ class Step(Spec):
     kind: ClassVar[str]
 
     id: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,39}$")
-    condition: str | None = Field(default=None, alias="if")
-    for_each: str | None = None
+    condition: Expression | None = Field(default=None, alias="if")
+    for_each: Expression | None = None
     batch_size: int | None = Field(default=None, ge=1, le=1_000_000)
     batch_timeout: Duration | None = None
     batch_concurrency: int = Field(default=1, ge=1, le=1000)
@@ -117,14 +118,15 @@ class Step(Spec):
         """
         raise NotImplementedError
 
+    def check(self, known: Set[str]) -> None:
+        """Raise ValueError if the step is wrong in a workflow whose templates can see the `known` names."""
+
     @property
     def has_items(self) -> bool:
         return self.for_each is not None
 
     async def items(self, context: StepContext) -> Json:
         """The list that the step's batches are cut from."""
-        from tickwork.model.templates import evaluate
-
         assert self.for_each is not None
         return evaluate(self.for_each, context.scope)
 

@@ -1,0 +1,150 @@
+import copy
+import re
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+
+import pytest
+from pydantic import TypeAdapter, ValidationError
+
+from tickwork.model.templates import (
+    Expression,
+    References,
+    Template,
+    TemplateError,
+    evaluate,
+    render,
+    render_value,
+    variables_used,
+)
+
+SCOPE = {
+    "from": "ana@example.com",
+    "件名": "<こんにちは>",
+    "yes": True,
+    "nothing": None,
+    "list": [1, "é", None, {"a": False}],
+    "order": {"id": 7, "keys": "k"},
+    "braces": "{{ from }} a/b",
+    "steps": {"greet": {"result": "hi"}},
+}
+
+
+@pytest.mark.parametrize(
+    ("template", "text"),
+    [
+        ("{{ from }} {{ 件名 }}\n", "ana@example.com <こんにちは>\n"),
+        ("{{ yes }}|{{ nothing }}|{{ list }}", 'true||[1, "é", null, {"a": false}]'),
+        ("{{ braces }}", "{{ from }} a/b"),
+        ("{{ order.keys }} {{ list[-1].a }} {{ list[:2] }}", 'k false [1, "é"]'),
+        ("{% for k, v in order.items() %}{{ k }}={{ v }};{% endfor %}", "id=7;keys=k;"),
+        ("{{ order.get('x', 2) }} {{ from.upper() }}", "2 ANA@EXAMPLE.COM"),
+        ("{{ absent | default('-') }}{{ order.items is defined }}{{ 'id' in order }}", "-falsetrue"),
+        ("{{ order | tojson }} {{ list | length }}", '{"id": 7, "keys": "k"} 4'),
+        ("{{ order == {'id': 7, 'keys': 'k'} }} {{ 1 in list }}", "true true"),
+        ("{% raw %}{{.Names | x}}{% endraw %}", "{{.Names | x}}"),
+        ('{"a": {"b": 1}}', '{"a": {"b": 1}}'),
+        ("{% if [] %}{{ absent }}{% endif %}{% for n in range(2) %}{{ n }}{% endfor %}", "01"),
+    ],
+)
+def test_values_render_as_users_expect(template, text):
+    assert render(TypeAdapter(Template).validate_python(template), SCOPE) == text
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("absent", '"absent" is missing'),
+        ("steps.greet.resalt", '"steps.greet.resalt" is missing; did you mean "result"?'),
+        ("order.items", '"order.items" is missing'),
+        ("absent | tojson", '"absent" is missing'),
+        ("[order.nope]", '"order.nope" is missing'),
+        ("absent == 1", '"absent" is missing'),
+        ("1 / 0", "unable to calculate"),
+        ("'a' * 10000000000", "too much"),
+        ("from | date", "is not a time"),
+        ("'2027-01-01' | shift(day=1)", "'day'"),
+        ("'2027-01-01' | in_zone('Mars/Base')", "Mars/Base"),
+    ],
+)
+def test_errors_name_their_cause(expression, message):
+    with pytest.raises(TemplateError, match=re.escape(message)):
+        render(f"é {{{{ {expression} }}}}", SCOPE)
+    with pytest.raises(TemplateError, match=re.escape(message)):
+        evaluate(expression, SCOPE)
+
+
+@pytest.mark.parametrize("template", ["{{ list.append(1) }}", "{{ order.clear() }}", "{{ order._data.clear() }}"])
+def test_a_template_cannot_change_its_data(template):
+    scope = copy.deepcopy(SCOPE)
+    with pytest.raises(TemplateError):
+        render(template, scope)
+    assert scope == SCOPE
+
+
+def test_an_endless_template_is_stopped():
+    with pytest.raises(TemplateError, match="too much"):
+        render("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", {})
+
+
+def test_only_inserted_values_are_escaped_and_only_once():
+    def escape(text):
+        return quote(text, safe="")
+
+    assert render("/a?b={{ from }}&c={{ from | urlencode }}&d={{ from | safe }}", SCOPE, escape=escape) == (
+        "/a?b=ana%40example.com&c=ana%40example.com&d=ana%40example.com"
+    )
+
+
+def test_a_lone_expression_keeps_its_type():
+    tree = {"a": ["{{ list }}", "{{ order.id }}{{ order.id }}", "{{ {'x': {'y': order}} }}"], "{{ k }}": "{{nothing}}"}
+    assert render_value(tree, SCOPE) == {"a": [SCOPE["list"], "77", {"x": {"y": SCOPE["order"]}}], "{{ k }}": None}
+    assert render_value(["{{ braces }}", "{{ '}}' }}", "{{ yes }} ", 3], SCOPE) == ["{{ from }} a/b", "}}", "true ", 3]
+
+
+def test_an_expression_may_wear_braces():
+    assert evaluate("{{ order.id > 3 }}", SCOPE) is True
+    assert evaluate("list[:1] + [order]", SCOPE) == [1, SCOPE["order"]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [(Template, "{{ a"), (Template, "{{ a | uper }}"), (Expression, "a = 1"), (Expression, "{{ a }} == 1")],
+)
+def test_mistakes_are_found_at_validation(kind, text):
+    with pytest.raises(ValidationError):
+        TypeAdapter(kind).validate_python(text)
+
+
+def test_what_a_template_reads_is_known():
+    template = "{{ steps.a.result }}{{ steps['b-c'].result }}{% for n in range(件名) %}{{ n }}{% endfor %}"
+    references = References()
+    TypeAdapter(Template).validate_python(template, context=references)
+    assert references.steps == {"a", "b-c"}
+    assert variables_used(template) == {"steps", "件名"}
+
+
+def test_threads_do_not_see_each_others_renders():
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda n: evaluate("a.n", {"a": {"n": n}}), range(500))) == list(range(500))
+
+
+@pytest.mark.parametrize(
+    ("due_at", "filters", "expected"),
+    [
+        ("2027-03-01T00:30:00+01:00", "shift(days=-1) | date('%Y年%m月%d日')", "2027年02月28日"),
+        ("2027-03-28T09:00:00+02:00", "shift(days=-1)", "2027-03-27T09:00:00+01:00"),
+        ("2027-03-28T09:00:00+02:00", "shift(hours=-24)", "2027-03-27T08:00:00+01:00"),
+        ("2027-03-27T02:30:00+01:00", "shift(days=1)", "2027-03-28T03:30:00+02:00"),
+        ("2027-10-31T02:30:00+01:00", "shift(minutes=10)", "2027-10-31T02:40:00+01:00"),
+        ("2027-03-31T09:00:00+02:00", "shift(months=-1)", "2027-02-28T09:00:00+01:00"),
+        ("2027-03-31T09:00:00+02:00", "start_of('month')", "2027-03-01T00:00:00+01:00"),
+        ("2027-03-01T09:00:00+01:00", "end_of('month')", "2027-03-31T23:59:59+02:00"),
+        ("2027-05-02T09:00:00+02:00", "start_of('week') | date", "2027-04-26"),
+        ("2027-05-02T09:00:00+02:00", "start_of('quarter') | date", "2027-04-01"),
+        ("2027-01-01T20:00:00+01:00", "in_zone('Asia/Tokyo') | date('%d %H:%M')", "02 04:00"),
+        ("1970-01-01T02:00:00+01:00", "date('%s %%s')", "3600 %s"),
+        ("2028-01-31", "shift(months=1)", "2028-02-29"),
+    ],
+)
+def test_dates_follow_the_rules_of_the_runs_zone(due_at, filters, expected):
+    assert evaluate(f"run.due_at | {filters}", {"run": {"due_at": due_at, "timezone": "Europe/Berlin"}}) == expected
