@@ -42,6 +42,8 @@ SCOPE = {
         ("{{ order | tojson }} {{ list | length }}", '{"id": 7, "keys": "k"} 4'),
         ("{{ order == {'id': 7, 'keys': 'k'} }} {{ 1 in list }}", "true true"),
         ("{% raw %}{{.Names | x}}{% endraw %}", "{{.Names | x}}"),
+        ("{{ order | dictsort }} {{ dict(order) }}", '[["id", 7], ["keys", "k"]] {"id": 7, "keys": "k"}'),
+        ("{{ steps | tojson }} {{ steps.values() | list }}", '{"greet": {"result": "hi"}} [{"result": "hi"}]'),
         ('{"a": {"b": 1}}', '{"a": {"b": 1}}'),
         ("{% if [] %}{{ absent }}{% endif %}{% for n in range(2) %}{{ n }}{% endfor %}", "01"),
     ],
@@ -61,7 +63,7 @@ def test_values_render_as_users_expect(template, text):
         ("absent == 1", '"absent" is missing'),
         ("1 / 0", "unable to calculate"),
         ("'a' * 10000000000", "too much"),
-        ("from | date", "is not a time"),
+        ("from | date", "as a date"),
         ("'2027-01-01' | shift(day=1)", "'day'"),
         ("'2027-01-01' | in_zone('Mars/Base')", "Mars/Base"),
     ],
@@ -73,7 +75,16 @@ def test_errors_name_their_cause(expression, message):
         evaluate(expression, SCOPE)
 
 
-@pytest.mark.parametrize("template", ["{{ list.append(1) }}", "{{ order.clear() }}", "{{ order._data.clear() }}"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ list.append(1) }}",
+        "{{ order.clear() }}",
+        "{{ order._data.clear() }}",
+        "{{ steps.get('greet').clear() }}",
+        "{{ (steps | items | first)[1].clear() }}",
+    ],
+)
 def test_a_template_cannot_change_its_data(template):
     scope = copy.deepcopy(SCOPE)
     with pytest.raises(TemplateError):
@@ -143,6 +154,7 @@ def test_threads_do_not_see_each_others_renders():
         ("2027-05-02T09:00:00+02:00", "start_of('quarter') | date", "2027-04-01"),
         ("2027-01-01T20:00:00+01:00", "in_zone('Asia/Tokyo') | date('%d %H:%M')", "02 04:00"),
         ("1970-01-01T02:00:00+01:00", "date('%s %%s')", "3600 %s"),
+        ("Mon, 4 Jan 2027 10:00:00 +0900", "shift(days=1)", "2027-01-05T10:00:00+09:00"),
         ("2028-01-31", "shift(months=1)", "2028-02-29"),
     ],
 )

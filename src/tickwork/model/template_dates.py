@@ -3,10 +3,10 @@
 import calendar
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo as find_zone
+from datetime import UTC, datetime, time, timedelta
 
-_DATE_LENGTH = len("2027-01-31")
+from tickwork.schedules import zones
+from tickwork.schedules.dates import parse_date_and_time
 
 
 def date_filters(run_zone: Callable[[], str | None]) -> dict[str, Callable[..., object]]:
@@ -14,7 +14,7 @@ def date_filters(run_zone: Callable[[], str | None]) -> dict[str, Callable[..., 
 
     def read(value: object) -> datetime:
         moment = _parse(value)
-        zone = find_zone(run_zone() or "UTC")
+        zone = zones.zone(run_zone() or "UTC")
         if moment.tzinfo is None:
             return moment.replace(tzinfo=zone)
         # Text keeps only an offset. Where that is the run's, the zone's rules say what it is on other days.
@@ -54,7 +54,7 @@ def date_filters(run_zone: Callable[[], str | None]) -> dict[str, Callable[..., 
         return _write(last_second, as_date=_is_date(value))
 
     def in_zone(value: object, zone: str) -> str:
-        return read(value).astimezone(find_zone(zone)).isoformat()
+        return read(value).astimezone(zones.zone(zone)).isoformat()
 
     def timestamp(value: object) -> int:
         return int(read(value).timestamp())
@@ -72,15 +72,14 @@ def date_filters(run_zone: Callable[[], str | None]) -> dict[str, Callable[..., 
 def _parse(value: object) -> datetime:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return datetime.fromtimestamp(value, UTC)
-    try:
-        return datetime.fromisoformat(str(value).strip())
-    except ValueError:
-        shown = "a missing or null value" if value is None else f'"{str(value)[:60]}"'
-        raise ValueError(f"{shown} is not a time such as 2027-04-01T09:00:00+09:00") from None
+    if value is None:
+        raise ValueError("a missing or null value is not a time")
+    day, clock = parse_date_and_time(str(value))
+    return datetime.combine(day, clock or time())
 
 
 def _is_date(value: object) -> bool:
-    return isinstance(value, str) and len(value.strip()) <= _DATE_LENGTH
+    return isinstance(value, str) and parse_date_and_time(value)[1] is None
 
 
 def _write(moment: datetime, *, as_date: bool) -> str:

@@ -22,17 +22,20 @@ class _MapView(Mapping[str, Json]):
     def __init__(self, data: Mapping[str, Json], methods: frozenset[str]) -> None:
         self._data = data
         self._methods = methods
+        self._missed_items = False
 
     def __getattribute__(self, name: str) -> Any:
-        if name.startswith("_") or name in self._methods:
+        if name.startswith("_"):
+            return object.__getattribute__(self, name)
+        # The engine knows a map by its `items`, so that one is hidden only when asked for in place of a key.
+        missed, self._missed_items = self._missed_items, False
+        if name in self._methods or (name == "items" and not missed):
             return object.__getattribute__(self, name)
         raise AttributeError(name)
 
     def __getitem__(self, key: str) -> Json:
+        self._missed_items = key == "items" and key not in self._data
         return view(self._data[key], self._methods)
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._data
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._data)
@@ -65,7 +68,7 @@ class _ListView(Sequence[Json]):
 
 
 def view(value: Json, methods: frozenset[str]) -> Json:
-    """A read-only face on a value, which costs the same however large the value is."""
+    """A read-only face on a value. Its parts are wrapped only when they are read."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):

@@ -21,6 +21,7 @@ _TAG = re.compile(
     re.DOTALL,
 )
 _STEP_BY_KEY = re.compile(r"""(?<![\w.])steps\s*\[\s*["']([^"']+)["']\s*\]""")
+_SLICE = re.compile(r"""\[[^\[\]{}"':]*+:[^\[\]{}"']*+\]""")
 _MAY_SKIP = re.compile(r"\b(?:if|for|and|or|macro|defined|undefined)\b|\|\s*(?:default|d)\b")
 
 
@@ -40,6 +41,8 @@ class _Outline:
     """What can be told from a template without rendering it."""
 
     names: frozenset[str]
+    words: frozenset[str]
+    """Everything that could be a name."""
     steps: frozenset[str]
     filters: frozenset[str]
     methods: frozenset[str]
@@ -110,7 +113,7 @@ def _values(template: str, scope: Mapping[str, Json]) -> dict[str, Json]:
 
     outline = _outline(template)
     # `self` is a word of the template language. An item's field of that name is `event.self`.
-    return {name: view(scope[name], outline.methods) for name in outline.names if name in scope and name != "self"}
+    return {name: view(scope[name], outline.methods) for name in outline.words if name in scope and name != "self"}
 
 
 def _zone(scope: Mapping[str, Json]) -> str | None:
@@ -168,6 +171,9 @@ def _outline(template: str) -> _Outline:
 
     with _explained({}):
         dotted = ENGINE.environment.undeclared_variables_in_str(template, nested=True)
+        # The engine overlooks a name that is sliced.
+        if (unsliced := _SLICE.sub("[0]", template)) != template:
+            dotted |= ENGINE.environment.undeclared_variables_in_str(unsliced, nested=True)
     paths = [tuple(each.split(".")) for each in sorted(dotted)]
     tags = list(_TAG.finditer(template))
     code = " ; ".join(tag["code"] or "" for tag in tags)
@@ -177,6 +183,7 @@ def _outline(template: str) -> _Outline:
     steps = {path[1] for path in paths if path[0] == "steps" and len(path) > 1 and path[1] not in called}
     return _Outline(
         names=names - (called & {"range", "dict", "namespace", "cycler", "joiner"}),
+        words=names.union(re.findall(r"\w+", bare)),
         steps=frozenset(steps.union(_STEP_BY_KEY.findall(code)) if "steps" in names else ()),
         filters=frozenset(re.findall(r"\|\s*(\w+)", bare)),
         methods=DICT_METHODS & called,
