@@ -36,6 +36,17 @@ def bits(mask: int) -> list[int]:
     return [position for position in range(mask.bit_length()) if mask >> position & 1]
 
 
+def runs(values: list[int]) -> list[tuple[int, int]]:
+    """Group ascending numbers into (first, last) pairs of consecutive ones."""
+    found: list[tuple[int, int]] = []
+    for value in values:
+        if found and found[-1][1] == value - 1:
+            found[-1] = (found[-1][0], value)
+        else:
+            found.append((value, value))
+    return found
+
+
 class DaySet:
     """An endless set of days, worked out 256 at a time from a rule for one month.
 
