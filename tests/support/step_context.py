@@ -46,6 +46,7 @@ class PlainRun:
     attempt: int = 1
     due_at: int = 1_800_000_000_000
     timezone: str = "UTC"
+    workspace: str = "default"
 
 
 class PlainConnections:

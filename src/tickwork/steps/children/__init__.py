@@ -1,0 +1,1 @@
+"""Warm child processes for Python code. A child imports this package, so it stays light."""
