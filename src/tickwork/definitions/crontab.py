@@ -1,0 +1,109 @@
+"""Reads a crontab as cron does. Each line is a job, a setting, a comment or a reported problem."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tickwork.definitions.reading import Problem
+from tickwork.model.values import Json
+from tickwork.schedules.cron import Cron
+from tickwork.schedules.zones import zone
+
+_SETTING = re.compile(r"""(?P<quote>["']?)(?P<name>[^\s="']+)(?P=quote)\s*=\s*(?P<value>.*)""")
+_JOB = re.compile(r"(?P<cron>@\S+|\S+(?:\s+\S+){4})(?:\s+(?P<rest>.*))?")
+_USER = re.compile(r"(?P<user>\w[\w.@-]*\$?)(?:\s+(?P<rest>.*))?")
+_NOT_PROSE = re.compile(r"(?:[\d*][\d*,/-]*\s+){2}[\d*]|@\w+\s|m(?:in|inute)?\s+h(?:our)?\s|\w+=|[.|*]\s*[-|*]", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    line: int
+    cron: str
+    command: str
+    stdin: str | None
+    user: str | None
+    env: Mapping[str, str]
+    comment: tuple[str, ...]
+    """The comment lines directly above."""
+
+    @property
+    def tz(self) -> str | None:
+        return self.env.get("CRON_TZ") or None
+
+    @property
+    def at_boot(self) -> bool:
+        return self.cron.lower() == "@reboot"
+
+    def to_data(self) -> dict[str, Json]:
+        return {name: getattr(self, name) for name in ("cron", "command", "stdin", "user", "tz", "env")}
+
+
+@dataclass(frozen=True, slots=True)
+class Crontab:
+    path: Path
+    jobs: list[Job] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_crontab(text: str, name: str | Path = "<text>", *, system: bool = False) -> Crontab:
+    """With `system`, a user's name follows the schedule, as in /etc/crontab."""
+    crontab = Crontab(Path(name))
+    env: dict[str, str] = {}
+    comment: tuple[str, ...] = ()
+    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
+        line = raw.lstrip()
+        if line.startswith("#"):
+            words = line.strip("#=- \t")
+            comment = (*comment[:20], words) if words and not _NOT_PROSE.match(words) else ()
+            continue
+        try:
+            if setting := _SETTING.fullmatch(line):
+                env = {**env, setting["name"]: _unquoted(setting["value"].rstrip())}
+                if setting["name"] == "CRON_TZ" and env["CRON_TZ"]:
+                    zone(env["CRON_TZ"])
+            elif line:
+                crontab.jobs.append(_read_job(line, number, env, comment, system))
+        except ValueError as error:
+            crontab.problems.append(Problem(crontab.path, number, str(error)))
+        comment = ()
+    return crontab
+
+
+def _unquoted(value: str) -> str:
+    if not value.startswith(("'", '"')):
+        return value
+    if len(value) < 2 or value[-1] != value[0]:
+        raise ValueError("a value that opens with a quote must end with it; cron allows no comment after a setting")
+    return value[1:-1]
+
+
+def _read_job(line: str, number: int, env: Mapping[str, str], comment: tuple[str, ...], system: bool) -> Job:
+    if line.startswith("export "):
+        raise ValueError('cron does not know "export"; write NAME=value')
+    if not (parts := _JOB.fullmatch(line)):
+        raise ValueError("expected five time fields and a command, or NAME=value")
+    rest, user = parts["rest"] or "", None
+    if system:
+        if not (named := _USER.fullmatch(rest)):
+            raise ValueError("expected a user's name after the schedule; for a user's own crontab, leave out --system")
+        rest, user = named["rest"] or "", named["user"]
+    command, *input_lines = _split_at_percent(rest)
+    stdin = "\n".join(input_lines)
+    stdin += "\n" if stdin and not stdin.endswith("\n") else ""
+    job = Job(number, " ".join(parts["cron"].split()), command, stdin or None, user, env, comment)
+    if not job.at_boot:
+        Cron(job.cron, tz=job.tz or "UTC")
+    if not command:
+        raise ValueError(f'there is no command after the user "{user}"' if user else "there is no command")
+    return job
+
+
+def _split_at_percent(text: str) -> list[str]:
+    pieces: list[list[str]] = [[]]
+    for token in re.findall(r"\\.?|%|[^\\%]+", text):
+        if token == "%":
+            pieces.append([])
+        else:
+            pieces[-1].append("%" if token == r"\%" else token)
+    return ["".join(piece) for piece in pieces]
