@@ -3,6 +3,7 @@ import os
 import pwd
 import signal
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -147,8 +148,9 @@ def test_settings_and_descriptors_are_not_inherited(monkeypatch):
 def test_a_signal_that_the_worker_ignores_is_not_ignored_by_the_script():
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
     try:
-        with pytest.raises(StepError, match="SIGHUP"):
-            shell("kill -HUP $$")
+        # The worker's loop need not be in the main thread, where alone `signal.signal` works.
+        with ThreadPoolExecutor() as threads, pytest.raises(StepError, match="SIGHUP"):
+            threads.submit(shell, "kill -HUP $$").result()
         signal.raise_signal(signal.SIGHUP)
     finally:
         signal.signal(signal.SIGHUP, before)
