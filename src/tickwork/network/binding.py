@@ -1,13 +1,11 @@
 """Which URLs may be requested, and which of them may be sent a connection's credential."""
 
-import re
-from urllib.parse import unquote
-
 import httpx2
 
 from tickwork.model.connection import Connection
 from tickwork.network.errors import NetworkError
 from tickwork.network.reply import server_of
+from tickwork.network.syntax import climbs
 
 
 def parse_url(text: str | httpx2.URL, base: httpx2.URL | None = None) -> httpx2.URL:
@@ -17,14 +15,9 @@ def parse_url(text: str | httpx2.URL, base: httpx2.URL | None = None) -> httpx2.
         valid = url.scheme in ("http", "https") and url.host and (url.port is None or 0 < url.port < 65536)
     except (httpx2.InvalidURL, ValueError) as error:
         raise NetworkError(f"not a valid URL: {error}") from None
-    if not valid:
+    if not valid or b"%" in url.raw_host:
         raise NetworkError("not a valid URL: it must start with http:// or https://, a host and perhaps a port")
     return url
-
-
-def climbs(path: str) -> bool:
-    """Whether some server could read a segment of this encoded path as `.` or `..`."""
-    return any(segment.partition(";")[0] in (".", "..") for segment in re.split(r"[/\\]", unquote(unquote(path))))
 
 
 def covers(connection: Connection, url: httpx2.URL) -> bool:

@@ -20,6 +20,7 @@ from tickwork.network import oauth
 from tickwork.network.binding import covers, parse_url, require_covered
 from tickwork.network.errors import NetworkError
 from tickwork.network.reply import Reply, server_of
+from tickwork.network.syntax import HEADER_NAME
 from tickwork.network.transport import Pools, deadline, in_thread, run_blocking
 
 __all__ = ["NetworkError", "Options", "Pools", "Reply", "afetch", "fetch"]
@@ -31,7 +32,6 @@ MAX_REDIRECTS = 10
 _DEFAULT_HEADERS = {"User-Agent": "Tickwork", "Accept": "*/*", "Accept-Encoding": "gzip, deflate"}
 # Any other header may be a credential, and stays behind when a redirect leads to another server.
 _HARMLESS_HEADERS = re.compile(r"accept.*|user-agent|content-type|if-none-match|if-modified-since")
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -159,7 +159,7 @@ def _with_params(url: httpx2.URL, params: Mapping[str, Json]) -> httpx2.URL:
 
 
 def _set_header(headers: httpx2.Headers, name: str, value: str) -> None:
-    if not _HEADER_NAME.fullmatch(name):
+    if not HEADER_NAME.fullmatch(name):
         raise NetworkError(f"{name!r} is not a valid header name")
     if _CONTROL_CHARACTER.search(value := value.strip()):
         raise NetworkError(f"the value of the header {name} holds a line break or another control character")

@@ -1,7 +1,7 @@
 """A whole HTTP reply, held in memory."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import mktime_tz, parsedate_tz
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from tickwork.network.errors import NetworkError
 from tickwork.network.json_text import parse_json
 
 _EXCERPT_CHARACTERS = 300
+_MIN_TOKEN_CHARACTERS = 12  # shorter text turns up in replies by chance
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,14 @@ class Reply:
             return parse_json(self.content, self._response.charset_encoding)
         except ValueError as error:
             raise self.unexpected(f"JSON ({error})") from None
+
+    def without_tokens(self) -> "Reply":
+        """For a result that is stored. Nobody else knows the access token or Basic's encoding, to mask them."""
+        content = self.content
+        for secret in self.secrets:
+            if len(secret) >= _MIN_TOKEN_CHARACTERS:
+                content = content.replace(secret.encode(), b"***")
+        return replace(self, content=content)
 
     def raise_for_status(self) -> "Reply":
         if self.ok:
