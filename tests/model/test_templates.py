@@ -97,6 +97,28 @@ def test_an_endless_template_is_stopped():
         render("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", {})
 
 
+@pytest.mark.parametrize("start", ["{{ 1", "{{ {'a': {'}}': 1}}", "{% set a = 1"])
+@pytest.mark.parametrize("link", ["+1", "|upper", ".b", " and 1"])
+def test_a_chain_that_would_overflow_the_engines_stack_is_refused(start, link):
+    with pytest.raises(TemplateError, match="1,000 words"):
+        render(start + link * 50_000 + " }}", {})
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        pytest.param("{% if 0 %}" + "{% elif 0 %}" * 50_000 + "{% endif %}", id="elif"),
+        pytest.param("{% set x = 1 %}" + "{% set x = [x] %}" * 50_000 + "{{ x }}", id="set"),
+        "{% macro f(x) %}{{ x }}{% endmacro %}",
+        "{% for x in [1] recursive -%}{% endfor %}",
+        "{% set n = namespace() %}{% set n.x = n %}{{ n }}",
+    ],
+)
+def test_other_ways_to_overflow_the_stack_are_errors(template):
+    with pytest.raises(TemplateError):
+        render(template, {})
+
+
 def test_only_inserted_values_are_escaped_and_only_once():
     def escape(text):
         return quote(text, safe="")

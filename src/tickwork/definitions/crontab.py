@@ -13,6 +13,7 @@ from tickwork.schedules.zones import zone
 _SETTING = re.compile(r"""(?P<quote>["']?)(?P<name>[^\s="']+)(?P=quote)\s*=\s*(?P<value>.*)""")
 _JOB = re.compile(r"(?P<cron>@\S+|\S+(?:\s+\S+){4})(?:\s+(?P<rest>.*))?")
 _USER = re.compile(r"(?P<user>\w[\w.@-]*\$?)(?:\s+(?P<rest>.*))?")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _NOT_PROSE = re.compile(r"(?:[\d*][\d*,/-]*\s+){2}[\d*]|@\w+\s|m(?:in|inute)?\s+h(?:our)?\s|\w+=|[.|*]\s*[-|*]", re.I)
 
 
@@ -58,6 +59,8 @@ def read_crontab(text: str, name: str | Path = "<text>", *, system: bool = False
             comment = (*comment[:20], words) if words and not _NOT_PROSE.match(words) else ()
             continue
         try:
+            if control := _CONTROL.search(line):
+                raise ValueError(f"the line holds the control character U+{ord(control[0]):04X}")
             if setting := _SETTING.fullmatch(line):
                 env = {**env, setting["name"]: _unquoted(setting["value"].rstrip())}
                 if setting["name"] == "CRON_TZ" and env["CRON_TZ"]:

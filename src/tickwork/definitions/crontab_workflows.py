@@ -59,7 +59,7 @@ def _workflow(job: Job, workflow_id: str, user: str | None, labels: Sequence[str
         shell=job.command,
         interpreter=job.env.get("SHELL") or "/bin/sh",
         environment="cron",
-        cwd=_as_is(job.env.get("HOME") or "~"),
+        cwd=job.env.get("HOME") or "~",
         user=user,
         env={name: _as_is(value) for name, value in job.env.items()},
         stdin=job.stdin and _as_is(job.stdin),
@@ -113,6 +113,8 @@ def _notes(job: Job, user: str | None) -> list[str]:
         notes.append("the command starts with a user's name; if this file has a user column, import with --system")
     if job.stdin and re.search(r"""\+["']?$""", job.command):
         notes.append(rf'as under cron, the command ends at the first "%": {job.command}; write \% to keep one')
+    if re.search("[\xa0\u3000]", job.command):
+        notes.append("the command holds a no-break or full-width space, which does not separate words in a shell")
     if "RANDOM_DELAY" in job.env:
         notes.append("RANDOM_DELAY delays nothing here; give the trigger a spread")
     return notes
@@ -130,7 +132,7 @@ def _slug(command: str) -> str:
         if not words or words[0] in _PRELUDES:
             continue
         # The program, and the subcommand or script after it. Other arguments could be secrets.
-        named = [word for word in words[:2] if re.fullmatch(r"[\w./~$-]+", word) and word[0] != "-"]
+        named = [word for word in words[:2] if re.fullmatch(r"(?:~/|\$\w+/)?[\w./-]+", word) and word[0] != "-"]
         stems = [re.sub(r"\.\w+$", "", word.rstrip("/").rpartition("/")[2]) for word in named]
         if slug := "-".join(re.findall(r"[a-z0-9]+", " ".join(stems).lower()))[:27].rstrip("-"):
             return slug

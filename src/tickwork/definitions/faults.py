@@ -59,12 +59,20 @@ def find_place(error: ErrorDetails, data: Json) -> Place:
     """The error's place in `data`. Pydantic's own also names the branches of unions."""
     place: list[str | int] = []
     for part in error["loc"]:
-        if (isinstance(data, dict) and part in data) or (
-            isinstance(data, list) and isinstance(part, int) and part < len(data)
-        ):
+        if _holds(data, part):
             place.append(part)
             data = data[part]
     return tuple(place)
+
+
+def value_at(data: Json, place: Place) -> Json:
+    for part in place:
+        data = data[part] if _holds(data, part) else None
+    return data
+
+
+def _holds(data: Json, part: str | int) -> bool:
+    return part in range(len(data)) if isinstance(data, list) else isinstance(data, dict) and part in data
 
 
 def explain(errors: list[ErrorDetails], data: Json, model_at: Callable[[Place], tuple[Any, Place]]) -> FaultError:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Set
 from datetime import date, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
@@ -65,6 +66,24 @@ def check_storable(value: Json, place: Place = ()) -> None:
             raise FaultError(f"nested more than {MAX_VALUE_DEPTH} levels deep", *place[:2])
         for key, each in value.items() if isinstance(value, dict) else enumerate(value):
             check_storable(each, (*place, key))
+
+
+def with_text(data: Json, places: Set[Place], as_typed: Callable[[Place], str | None]) -> Json:
+    """A copy in which the numbers, truth values and `~` at `places` are text."""
+    on_the_way = {place[:length] for place in places for length in range(len(place) + 1)}
+
+    def copy(value: Json, place: Place) -> Json:
+        if place not in on_the_way:
+            return value
+        if isinstance(value, dict):
+            return {key: copy(each, (*place, key)) for key, each in value.items()}
+        if isinstance(value, list):
+            return [copy(each, (*place, index)) for index, each in enumerate(value)]
+        if isinstance(value, int | float):
+            return as_typed(place) or json.dumps(value)
+        return "~" if value is None and as_typed(place) == "~" else value
+
+    return copy(data, ())
 
 
 def check_time(value: object) -> str:

@@ -1,12 +1,14 @@
 """Workflow files in, workflows and problems out. A broken file costs only itself."""
 
+import json
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tickwork.definitions.faults import FaultError, place_of
+from tickwork.definitions.faults import FaultError, Place, place_of, value_at
+from tickwork.definitions.fields import with_text
 from tickwork.definitions.workflow import Workflow
 from tickwork.definitions.yaml_documents import Node, YamlError, read_documents
 
@@ -103,11 +105,24 @@ def read_text(text: str, name: str | Path = "<text>") -> Reading:
 
 def _read_node(node: Node, path: Path) -> Reading:
     try:
-        workflow = Workflow.from_data(node.value, lambda place: node.nearest(place).typed)
+        workflow = _workflow_of(node)
     except FaultError as error:
         workflow_id = node.nearest(("id",)).typed if isinstance(node.value, dict) else None
         return Reading(problems=[Problem(path, node.nearest(error.place).line, str(error), workflow_id)])
     return Reading([Document(workflow, path, node.line, node)])
+
+
+def _workflow_of(node: Node) -> Workflow:
+    def as_typed(place: Place) -> str | None:
+        return node.nearest(place).typed
+
+    workflow = Workflow.from_data(node.value, as_typed)
+    # A step may itself turn a number into text, without knowing that 1.1 was typed as 1.10.
+    if respelt := set(node.respelt()):
+        read = workflow.to_data()
+        if places := {place for place in respelt if value_at(read, place) == json.dumps(value_at(node.value, place))}:
+            return Workflow.from_data(with_text(node.value, places, as_typed), as_typed)
+    return workflow
 
 
 def _combine(readings: Iterable[Reading]) -> Reading:
@@ -144,8 +159,7 @@ def _walk(path: Path, visited: set[tuple[int, int]]) -> Iterator[Path | Problem]
             continue
         if entry.is_symlink():
             # A broken link is reported, so that its workflows are not taken for removed.
-            wanted = is_workflow_name(entry.name) or os.path.isdir(entry)  # noqa: PTH112
-            if wanted:
+            if is_workflow_name(entry.name) or os.path.isdir(entry):  # noqa: PTH112
                 yield from _walk(path / entry.name, visited)
         elif entry.is_dir():
             yield from _walk(path / entry.name, visited)

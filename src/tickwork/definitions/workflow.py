@@ -1,6 +1,5 @@
 """A workflow as its author wrote it. One that exists has passed every check that needs no database."""
 
-import json
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +15,7 @@ from pydantic import (
 )
 
 from tickwork.definitions.faults import FaultError, Place, explain, find_place
-from tickwork.definitions.fields import Address, Id, Label, Many, OwnVariables, check_storable
+from tickwork.definitions.fields import Address, Id, Label, Many, OwnVariables, check_storable, with_text
 from tickwork.definitions.step_list import StepList, step_class
 from tickwork.definitions.triggers import AnyTrigger, AppTrigger, Schedule, Trigger, trigger_class
 from tickwork.model.durations import Duration
@@ -92,8 +91,8 @@ class Workflow(Spec):
                 return cls.model_validate(data)
             except ValidationError as failure:
                 errors = failure.errors(include_url=False)
-            wanting_text = {find_place(error, data) for error in errors if error["type"] == "string_type"}
-            retyped = _with_text(data, (), wanting_text, as_typed)
+            wrong = [error for error in errors if error["type"] == "string_type" or error["input"] is None]
+            retyped = with_text(data, {find_place(error, data) for error in wrong}, as_typed)
             if retyped == data:
                 raise explain(errors, data, lambda place: _model_at(data, place))  # noqa: B023
             data = retyped
@@ -157,19 +156,6 @@ class Workflow(Spec):
             except ValueError as error:
                 raise FaultError(str(error), "steps", index, step.kind) from None
         return self
-
-
-def _with_text(value: Json, place: Place, places: set[Place], as_typed: Callable[[Place], str | None]) -> Json:
-    """A copy in which the numbers and truth values at `places` are text."""
-    if not any(each[: len(place)] == place for each in places):
-        return value
-    if isinstance(value, dict):
-        return {key: _with_text(each, (*place, key), places, as_typed) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_with_text(each, (*place, index), places, as_typed) for index, each in enumerate(value)]
-    if isinstance(value, int | float):
-        return as_typed(place) or json.dumps(value)
-    return "~" if value is None and as_typed(place) == "~" else value
 
 
 def _model_at(data: Json, place: Place) -> tuple[Any, Place]:

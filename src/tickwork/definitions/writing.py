@@ -23,7 +23,7 @@ class _Dumper(yaml.SafeDumper):
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     style = None
-    if _ODD_BREAK.search(text) or NUMBER.fullmatch(text):
+    if _ODD_BREAK.search(text) or NUMBER.fullmatch(text) or text[:1] in ("\u3000", "\xa0"):
         style = '"'
     elif "\n" in text:
         style = "|"

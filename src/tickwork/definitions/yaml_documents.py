@@ -4,10 +4,12 @@ libyaml cuts the text into events. Their meaning is given here, because PyYAML's
 is true and `12:30` is 750, and because limits must hold before an alias is expanded.
 """
 
+import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import yaml
 
@@ -29,11 +31,15 @@ NUMBER = re.compile(
 )
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _QUOTE_TEMPLATE = 'a value that starts with "{{" needs quotes around it: "{{ name }}"'
+_PLAIN_SPACES = "indent with plain spaces, not full-width or no-break ones"
+_TOO_DEEP = f"nested more than {MAX_VALUE_DEPTH} levels deep"
 _HINTS = (
     (r"^ *\t", "indent with spaces, not tabs"),
-    (r"^\s*[\u3000\xa0]", "indent with plain spaces, not full-width or no-break ones"),
+    (r"^\s*[\u3000\xa0]", _PLAIN_SPACES),
     (r"(?:^\s*-|:)\s+[*@]", 'a value that starts with "*" or "@" needs quotes around it: cron: "*/5 * * * *"'),
     (r"(?:^\s*-|[:\[,])\s*\{[{%]", _QUOTE_TEMPLATE),
+    (r"[:-][\u3000\xa0]", 'put a plain space after ":" and "-", not a full-width or no-break one'),
+    (r"^```", "remove the ``` lines around the workflow"),
     (r"^[\s-]*\w+：", 'write ": " after a key, not the full-width "："'),
     (r"^[\s-]*\w+:[^\s/]", 'put a space after the ":" of a key'),
     (r""":\s+".*\\[^"\\nt]""", "in double quotes a backslash starts an escape; use single quotes"),
@@ -65,6 +71,13 @@ class Node:
             node = node.children[part]
         return node
 
+    def respelt(self, place: Place = ()) -> Iterator[Place]:
+        """Where a number or a truth value is not spelt as JSON would spell it, like `1.10` and `True`."""
+        if isinstance(self.value, float | bool) and self.typed != json.dumps(self.value):
+            yield place
+        for key, child in (self.children or {}).items():
+            yield from child.respelt((*place, key))
+
 
 def read_documents(text: str) -> list[Node]:
     """Every document that is not empty. Raises YamlError."""
@@ -80,9 +93,13 @@ def read_documents(text: str) -> list[Node]:
 
 def _explain(text: str, problem: str, line_numbers: list[int]) -> YamlError:
     lines = text.split("\n")
+    if "nesting depth" in problem:
+        return YamlError(_TOO_DEEP, line_numbers[0])
     if "quoted scalar" in problem and "escape" not in problem:
         return YamlError("a quote that opens here is never closed", line_numbers[-1])
-    for number in line_numbers:
+    # A key with a wrong colon or space reads as text, and the parser stumbles only on the next line.
+    before = [max(line_numbers[0] - 1, 1)] if "mapping values are not allowed" in problem else []
+    for number in line_numbers + before:
         line = lines[min(number, len(lines)) - 1][:1000]
         for pattern, hint in _HINTS:
             if re.search(pattern, line):
@@ -104,7 +121,7 @@ def _plain_value(text: str) -> Json:
 class _Builder:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._next = yaml.CBaseLoader(text).get_event
+        self._next = cast(Callable[[], yaml.Event], yaml.CBaseLoader(text).get_event)
         self._anchors: dict[str, tuple[Node, int, int]] = {}
         self._values = 0
         self._characters = 0
@@ -128,7 +145,7 @@ class _Builder:
             self._count(1, len(event.value), line)
             node = Node(event.value if event.style or tag else _plain_value(event.value), line, event.value)
         elif depth >= MAX_VALUE_DEPTH:
-            raise YamlError(f"nested more than {MAX_VALUE_DEPTH} levels deep", line)
+            raise YamlError(_TOO_DEEP, line)
         else:
             self._count(1, 0, line)
             node = (self._mapping if isinstance(event, yaml.MappingStartEvent) else self._list)(line, depth + 1)
@@ -163,10 +180,13 @@ class _Builder:
             key = self._node(event, depth)
             if key.typed is None:
                 raise YamlError(_QUOTE_TEMPLATE if isinstance(key.value, dict) else "a key must be text", key.line)
+            is_plain = not getattr(event, "style", None)
+            if is_plain and key.typed.startswith(("\u3000", "\xa0")):
+                raise YamlError(_PLAIN_SPACES, key.line)
             if key.typed in children:
                 raise YamlError(f'the key "{key.typed}" is already on line {children[key.typed].line}', key.line)
             node = self._node(self._next(), depth)
-            if key.typed == "<<" and not event.style:
+            if key.typed == "<<" and is_plain:
                 merged = _merged(node) | merged
             else:
                 # As a folder, ~ can only mean the home folder.

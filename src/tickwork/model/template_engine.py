@@ -113,6 +113,8 @@ class Engine(threading.local):
             filters={**date_filters(lambda: self._zone), "string": as_text, "urlencode": self._urlencode},
         )
         self.environment.remove_global("debug")
+        # With it a loop can build a value that is endlessly deep, and printing that ends the process.
+        self.environment.remove_global("namespace")
 
     def render(
         self, source: str, values: dict[str, Json], zone: str | None, escape: Callable[[str], str] | None

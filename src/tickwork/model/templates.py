@@ -11,18 +11,12 @@ from pydantic import AfterValidator, ValidationInfo
 
 from tickwork.model.errors import InvalidInputError, StepError
 from tickwork.model.spelling import suggestion
+from tickwork.model.template_tags import OPENING, STRING, find_tags
 from tickwork.model.values import Json
 
-_OPENING = re.compile(r"\{[{%#]")
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-_TAG = re.compile(
-    r"\{#.*?#\}|\{%[-+]?\s*raw\s*[-+]?%\}.*?\{%[-+]?\s*endraw\s*[-+]?%\}"
-    rf"|\{{[{{%](?P<code>(?:{_STRING}|(?![}}%]\}}(?!\s*\}})).)*+)[}}%]\}}",
-    re.DOTALL,
-)
 _STEP_BY_KEY = re.compile(r"""(?<![\w.])steps\s*\[\s*["']([^"']+)["']\s*\]""")
 _SLICE = re.compile(r"""\[[^\[\]{}"':]*+:[^\[\]{}"']*+\]""")
-_MAY_SKIP = re.compile(r"\b(?:if|for|and|or|macro|defined|undefined)\b|\|\s*(?:default|d)\b")
+_MAY_SKIP = re.compile(r"\b(?:if|for|and|or|defined|undefined)\b|\|\s*(?:default|d)\b")
 
 
 class TemplateError(StepError):
@@ -52,7 +46,7 @@ class _Outline:
 
 
 def is_template(text: str) -> bool:
-    return "{" in text and _OPENING.search(text) is not None
+    return "{" in text and OPENING.search(text) is not None
 
 
 def render(template: str, scope: Mapping[str, Json], *, escape: Callable[[str], str] | None = None) -> str:
@@ -156,8 +150,8 @@ def _explained(scope: Mapping[str, Json]) -> Iterator[None]:
         if error.kind == "OutOfFuel":
             detail = "it does too much work, or makes too much text"
         raise TemplateError(f"template error{_excerpt(error.template_source, error.line)}: {detail}") from None
-    except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
-        # Raised by a filter that was given the wrong thing.
+    except (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
+        # Mostly from a filter that was given the wrong thing.
         raise TemplateError(f"template error: {str(error).rpartition('<locals>.')[2]}") from None
 
 
@@ -170,25 +164,25 @@ def _outline(template: str) -> _Outline:
     from tickwork.model.template_engine import DICT_METHODS, ENGINE
 
     with _explained({}):
+        tags = list(find_tags(template))
         dotted = ENGINE.environment.undeclared_variables_in_str(template, nested=True)
         # The engine overlooks a name that is sliced.
         if (unsliced := _SLICE.sub("[0]", template)) != template:
             dotted |= ENGINE.environment.undeclared_variables_in_str(unsliced, nested=True)
     paths = [tuple(each.split(".")) for each in sorted(dotted)]
-    tags = list(_TAG.finditer(template))
-    code = " ; ".join(tag["code"] or "" for tag in tags)
-    bare = re.sub(_STRING, '""', code)
+    code = " ; ".join(tag.code for tag in tags)
+    bare = re.sub(STRING, '""', code)
     called = set(re.findall(r"(\w+)\s*\(", bare))
     names = frozenset(path[0] for path in paths)
     steps = {path[1] for path in paths if path[0] == "steps" and len(path) > 1 and path[1] not in called}
     return _Outline(
-        names=names - (called & {"range", "dict", "namespace", "cycler", "joiner"}),
+        names=names - (called & {"range", "dict", "cycler", "joiner"}),
         words=names.union(re.findall(r"\w+", bare)),
         steps=frozenset(steps.union(_STEP_BY_KEY.findall(code)) if "steps" in names else ()),
         filters=frozenset(re.findall(r"\|\s*(\w+)", bare)),
         methods=DICT_METHODS & called,
         certain_paths=() if _MAY_SKIP.search(bare) else tuple(path for path in paths if path[0] not in called),
-        is_one_expression=template.startswith("{{") and len(tags) == 1 and tags[0].end() == len(template),
+        is_one_expression=template.startswith("{{") and len(tags) == 1 and tags[0].end == len(template),
     )
 
 

@@ -1,9 +1,10 @@
 """What a kind of step provides, and what the worker gives it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import ClassVar, Protocol, TypeVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tickwork.model.connection import Connection, Connections
 from tickwork.model.durations import Duration
@@ -103,12 +104,19 @@ class Step(Spec):
 
     kind: ClassVar[str]
 
-    id: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,39}$")
+    id: str | None = None
     condition: Expression | None = Field(default=None, alias="if")
     for_each: Expression | None = None
     batch_size: int | None = Field(default=None, ge=1, le=1_000_000)
     batch_timeout: Duration | None = None
     batch_concurrency: int = Field(default=1, ge=1, le=1000)
+
+    @field_validator("id")
+    @classmethod
+    def _check_id(cls, text: str | None) -> str | None:
+        if text is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,39}", text):
+            raise ValueError(f'"{text[:60]}" must be 1-40 ASCII letters, digits, "_" and "-", starting with a letter')
+        return text
 
     async def run(self, context: StepContext) -> Json:
         """Do the work and return the result, or raise StepError.
