@@ -103,6 +103,16 @@ def test_a_sloppy_feed_is_read_and_an_empty_entry_recorded(server, polling):
     ]
 
 
+def test_a_reference_to_no_character_spoils_only_itself(publish):
+    titles = publish({"title": "a&#55357;&#xDE00;&#99999999999;"}, {"title": "b&#x1F600;&#35531;"})
+    assert titles == ["b😀請", "a\ufffd\ufffd\ufffd"]
+
+
+def test_an_id_is_the_link_only_if_it_is_a_url(server, polling):
+    server.route("/feed", Answer(body=rss({"guid": "https://example.com/2"}, {"guid": "1"})))
+    assert polling.values("link") == ["", "https://example.com/2"]
+
+
 @pytest.mark.parametrize("encoding", ["Shift_JIS", "GB2312", "UTF-16"])
 def test_the_declared_encoding_is_read(server, polling, encoding):
     body = f'<?xml version="1.0" encoding="{encoding}"?>{rss({"title": "日本"})}'.encode(encoding)

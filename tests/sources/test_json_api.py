@@ -131,6 +131,13 @@ def test_an_item_without_its_key_is_recorded_and_the_rest_go_on(server):
     assert [item.problem for item in Polling(JsonSource(url=url, key="id")).items()] == [None, problem, problem, None]
 
 
+@pytest.mark.parametrize("key", ["id", ["id", "v"]])
+def test_an_id_is_the_same_however_it_is_spelled(server, key):
+    url = server.route("/", *(Answer(json=[{"id": each, "v": 1}]) for each in (7, 7.0, "7")))
+    polling = Polling(JsonSource(url=url, key=key))
+    assert [polling.values("id") for _ in range(3)] == [[7], [], []]
+
+
 def test_without_a_key_content_decides_and_twins_both_count(server):
     url = server.route("/", Answer(json=[{"a": 1, "b": 2}]), Answer(json=[{"b": 2, "a": 1}] * 2 + [{"a": 3}]))
     polling = Polling(JsonSource(url=url))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tickwork.network.http import Reply
 
 _ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"}
+_HIGH_REFERENCE = re.compile(rb"&#([0-9]{5,}|[xX][0-9a-fA-F]{4,});")
 _CLOSING_TAG = re.compile(rb"</(\w+:)?(rss|feed|RDF)\s*>")
 
 
@@ -92,7 +93,7 @@ def _entries(reply: "Reply") -> list[_Entry]:
     """Oldest first."""
     import feedparser
 
-    content = reply.raise_for_status().content
+    content = _HIGH_REFERENCE.sub(_legal_reference, reply.raise_for_status().content)
     # No other header is passed: Content-Location would change the ids.
     headers = {"content-type": reply.headers.get("content-type", "application/xml")}
     try:
@@ -119,6 +120,13 @@ def _entries(reply: "Reply") -> list[_Entry]:
     return sorted(entries, key=lambda entry: (entry.time is None, entry.time or 0))
 
 
+def _legal_reference(reference: re.Match[bytes]) -> bytes:
+    """One reference to no character, such as half of an emoji, would make feedparser give up on every entry."""
+    digits = reference[1][:20]
+    code = int(digits) if digits.isdigit() else int(digits[1:], 16)
+    return b"&#xFFFD;" if 0xD800 <= code <= 0xDFFF or code > 0x10FFFF else reference[0]
+
+
 def _keys(entry: Any, fields: dict[str, Json]) -> list[str]:
     """From the key that best survives an edit to the one that best tells entries apart."""
     if fields["id"]:
@@ -132,11 +140,13 @@ def _keys(entry: Any, fields: dict[str, Json]) -> list[str]:
 def _fields(entry: Any, feed_title: str, base: str) -> dict[str, Json]:
     published, updated = _moment(entry, "published"), _moment(entry, "updated")
     published, updated = published or updated, updated or published
-    summary = entry.get("summary", "")
+    summary, link = entry.get("summary", ""), entry.get("link", "")
+    if entry.get("guidislink") and link == entry.get("id") and not link.startswith(("http://", "https://")):
+        link = ""  # feedparser offers any id as the link
     return {
         "id": entry.get("id", ""),
         "title": entry.get("title", ""),
-        "link": _absolute(entry.get("link", ""), base),
+        "link": _absolute(link, base),
         "author": entry.get("author", ""),
         "summary": summary,
         "content": next((each["value"] for each in entry.get("content", ()) if each.get("value")), summary),
@@ -144,9 +154,9 @@ def _fields(entry: Any, feed_title: str, base: str) -> dict[str, Json]:
         "updated": updated.isoformat() if updated else None,
         "categories": [tag["term"] for tag in entry.get("tags", ()) if tag.get("term")],
         "enclosures": [
-            {"url": _absolute(link.get("href", ""), base), "type": link.get("type", "")}
-            for link in entry.get("links", ())
-            if link.get("rel") == "enclosure"
+            {"url": _absolute(each.get("href", ""), base), "type": each.get("type", "")}
+            for each in entry.get("links", ())
+            if each.get("rel") == "enclosure"
         ],
         "feed": feed_title,
     }

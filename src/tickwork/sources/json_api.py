@@ -157,7 +157,7 @@ class JsonSource(PolledUrl):
             parts = [find(fields, path) for path in paths]
             missing = next((path for path, part in zip(paths, parts, strict=True) if part in (None, "")), None)
             if parts and missing is None:
-                items.append(Item(key_of(parts[0] if len(parts) == 1 else parts), fields))
+                items.append(Item(key_of(parts[0] if len(parts) == 1 else list(map(key_of, parts))), fields))
                 continue
             content = digest(value)
             copies[content] += 1

@@ -33,6 +33,8 @@ def digest(value: Json) -> str:
 
 
 def key_of(value: Json) -> str:
-    """An id as itself where it is short and plain, so that people recognise it. 7 and "7" are one id."""
+    """An id as itself where it is short and plain, so that people recognise it. 7, 7.0 and "7" are one id."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     text = value if isinstance(value, str) else _canonical(value)
     return text if len(text) <= _MAX_PLAIN_KEY and text.isprintable() else digest(text)
