@@ -23,6 +23,12 @@ def days_moving_to(day: int, working: DaySet, direction: int) -> list[int]:
 
 
 @lru_cache(maxsize=4096)
+def kept_days(days: DaySet, working: DaySet) -> DaySet:
+    """Those of the days that are working days."""
+    return DaySet(lambda first, length: days.mask(day_number(first), length) & working.mask(day_number(first), length))
+
+
+@lru_cache(maxsize=4096)
 def moved_days(days: DaySet, working: DaySet, direction: int) -> DaySet:
     def is_due(day: int) -> bool:
         return day in working and any(origin in days for origin in (day, *days_moving_to(day, working, direction)))

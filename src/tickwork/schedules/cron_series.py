@@ -93,7 +93,7 @@ class CronSeries:
     def _count_walls(self, start: int, stop: int) -> int:
         if start >= stop:
             return 0
-        whole_days = self._days.count(start // DAY, stop // DAY) * self._times_before(DAY)
+        whole_days = self._days.mask(start // DAY, stop // DAY - start // DAY).bit_count() * self._times_before(DAY)
         return whole_days - self._earlier_that_day(start) + self._earlier_that_day(stop)
 
     def _earlier_that_day(self, wall: int) -> int:

@@ -48,7 +48,7 @@ def parse_date_and_time(text: str) -> tuple[date, time | None]:
         if not match:
             raise ValueError("write it like 2027-04-01 or 2027-04-01 09:00")
         day = _date(match.groupdict())
-        rest = match.string[match.end() :].strip(" ,T_").removeprefix("AT ")
+        rest = match.string[match.end() :].lstrip(" ,T_").removeprefix("AT ")
         if not rest:
             return day, None
         clock, days_later = _time(rest)

@@ -72,14 +72,11 @@ class DaySet:
             day = (day | 255) + 1
         return None
 
-    def count(self, first: int, stop: int) -> int:
-        """Count the members in [first, stop)."""
-        total = 0
-        while first < stop:
-            width = min(stop, (first | 255) + 1) - first
-            total += (self._block(first >> 8) >> (first & 255) & (1 << width) - 1).bit_count()
-            first += width
-        return total
+    def mask(self, first: int, length: int) -> int:
+        """Return the members among `length` days; bit 0 is the day `first`."""
+        blocks = range(first >> 8, (first + length - 1 >> 8) + 1)
+        joined = sum(self._block(index) << 256 * place for place, index in enumerate(blocks))
+        return joined >> (first & 255) & (1 << length) - 1
 
     def _block(self, index: int) -> int:
         mask = self._blocks.get(index)

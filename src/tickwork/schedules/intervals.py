@@ -26,6 +26,29 @@ class IntervalSeries:
         return 0 if first is None else max(0, (min(until, self._last) - first) // self._every + 1)
 
 
+class KeptSeries:
+    """Those times of an interval that fall on working days."""
+
+    def __init__(self, series: IntervalSeries, working: DaySet, offsets: Offsets) -> None:
+        self._series = series
+        self._working = working
+        self._offsets = offsets
+
+    def next_after(self, ms: int) -> int | None:
+        due = self._series.next_after(ms)
+        limit = (due or 0) + HORIZON_DAYS * DAY_MS
+        while due is not None and due < limit:
+            today = self._offsets.wall(due) // DAY_MS
+            day = self._working.first_from(today)
+            if day is None:
+                break
+            if day == today:
+                return due
+            # Clocks that go back over midnight show a day's start twice.
+            due = self._series.next_after(max(due, self._offsets.first_showing(day * DAY_MS) - 1))
+        return None
+
+
 class MovedSeries:
     """An interval of a day or more whose times move to working days, keeping their time on the clock."""
 

@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from tickwork.schedules.business_days import moved_days, nth_working_days
+from tickwork.schedules.business_days import kept_days, moved_days, nth_working_days
 from tickwork.schedules.calendars import WEEKENDS, Calendar, working_days
 from tickwork.schedules.cron import Cron
 from tickwork.schedules.cron_series import CronSeries
 from tickwork.schedules.days import DAY_MS, FIRST_DAY, LAST_DAY
 from tickwork.schedules.errors import ScheduleError, quoted
-from tickwork.schedules.intervals import IntervalSeries, MovedSeries
+from tickwork.schedules.intervals import IntervalSeries, KeptSeries, MovedSeries
 from tickwork.schedules.offsets import offsets
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.zones import zone
@@ -24,7 +24,7 @@ class Series(Protocol):
 
 
 def series_of(timing: Timing) -> Series:
-    _check(timing)
+    check_timing(timing)
     direction = DIRECTIONS[timing.on_holiday]
     clocks = offsets(zone(timing.timezone))
     if timing.cron is not None:
@@ -42,16 +42,30 @@ def series_of(timing: Timing) -> Series:
         if timing.calendar and direction:
             return CronSeries(cron.fields, moved_days(cron.days, working_days(timing.calendar), direction), clocks)
         return cron.series
-    if timing.at is not None:
-        series = IntervalSeries(timing.at, 1, timing.at)
-    else:
-        series = IntervalSeries(timing.start or 0, timing.every or 1, LAST_MS)
+    series = _interval(timing)
     if timing.calendar and direction:
         return MovedSeries(series, working_days(timing.calendar), direction, clocks)
     return series
 
 
-def _check(timing: Timing) -> None:
+def working_series_of(timing: Timing) -> CronSeries | KeptSeries | None:
+    """Return the part of the series that falls on working days, or None when the timing skips no holidays."""
+    if timing.calendar is None or timing.on_holiday != "skip" or timing.business_day is not None:
+        return None
+    working, clocks = working_days(timing.calendar), offsets(zone(timing.timezone))
+    if timing.cron is None:
+        return KeptSeries(_interval(timing), working, clocks)
+    cron = Cron(timing.cron, timing.timezone, timing.day_match)
+    return CronSeries(cron.fields, kept_days(cron.days, working), clocks)
+
+
+def _interval(timing: Timing) -> IntervalSeries:
+    if timing.at is not None:
+        return IntervalSeries(timing.at, 1, timing.at)
+    return IntervalSeries(timing.start or 0, timing.every or 1, LAST_MS)
+
+
+def check_timing(timing: Timing) -> None:
     if (timing.cron, timing.every, timing.at).count(None) != 2:
         raise ScheduleError("a schedule needs exactly one of cron, every and at", "cron")
     if timing.every is not None and timing.every <= 0:

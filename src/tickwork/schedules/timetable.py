@@ -8,11 +8,11 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tickwork.schedules.calendars import unpublished_year, working_days
+from tickwork.schedules.calendars import unpublished_year
 from tickwork.schedules.days import DAY_MS, HORIZON_DAYS, WEEKDAY_NAMES, day_date
 from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.offsets import offsets
-from tickwork.schedules.series import FIRST_MS, LAST_MS, series_of
+from tickwork.schedules.series import FIRST_MS, LAST_MS, series_of, working_series_of
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.zones import zone
 
@@ -37,10 +37,8 @@ class Timetable:
         self._floor = FIRST_MS if timing.start is None else timing.start - 1
         self._last = LAST_MS if timing.end is None else timing.end
         self._clocks = offsets(zone(timing.timezone))
-        calendar = timing.calendar
-        skips_holidays = timing.on_holiday == "skip" and timing.business_day is None
-        self._working = working_days(calendar) if calendar and skips_holidays else None
-        self._blackouts = timing.blackouts + (calendar.blackouts if calendar else ())
+        self._working = working_series_of(timing)
+        self._blackouts = timing.blackouts + (timing.calendar.blackouts if timing.calendar else ())
         self.may_skip = self._working is not None or bool(self._blackouts)
         self._refuse_never()
 
@@ -55,27 +53,15 @@ class Timetable:
         return self._next_run(ms, LAST_MS) if self.may_skip else self.next_after(ms)
 
     def skip_reason(self, due: int) -> Skip | None:
+        """Say why this due time is skipped; None when it runs."""
         calendar = self.timing.calendar
-        if calendar and self._working is not None and (number := self.day_of(due)) not in self._working:
-            day = day_date(number)
+        if calendar and self._falls_on_holiday(due - self._offset):
+            day = day_date(self.day_of(due))
             name = calendar.holiday_name(day) or ("closed" if day in calendar.closed else WEEKDAY_NAMES[day.weekday()])
             return Skip("holiday", f"{day} is not a working day in calendar {calendar.name} ({name})")
         for blackout in self._blackouts:
             if blackout.covers_until(due) is not None:
                 return Skip("blackout", f"inside the blackout {blackout}")
-        return None
-
-    def skipped_until(self, due: int) -> int | None:
-        """Return the end of the closed days or the blackout that skip this due time; None when it runs."""
-        if self._working is not None and (today := self.day_of(due)) not in self._working:
-            day = self._working.first_from(today)
-            if day is None:
-                return LAST_MS
-            # Clocks that go back over midnight show a day's start twice.
-            return max(self._clocks.first_showing(day * DAY_MS) + self._offset, due + 1)
-        for blackout in self._blackouts:
-            if (end := blackout.covers_until(due)) is not None:
-                return end
         return None
 
     def count(self, after: int, until: int) -> int:
@@ -110,15 +96,29 @@ class Timetable:
         first, last = self.day_of(max(after, self._floor + 1)), self.day_of(min(until, self._last))
         return unpublished_year(calendar, day_date(first), day_date(last))
 
+    def _falls_on_holiday(self, time: int) -> bool:
+        # Asking the same series as `_next_run` keeps the two in step where a gap pushes a time past midnight.
+        if self._working is None or self._working.next_after(time - 1) == time:
+            return False
+        return self._series.next_after(time - 1) == time
+
     def _next_run(self, ms: int, until: int) -> int | None:
-        due = self.next_after(ms)
-        until = min(until, (due or 0) + HORIZON_DAYS * DAY_MS)
-        while due is not None and due <= until:
-            end = self.skipped_until(due)
-            if end is None:
+        series = self._working or self._series
+        while True:
+            ms -= self._offset
+            time = series.next_after(ms if ms > self._floor else self._floor)
+            if time is None or time > self._last:
+                return None
+            due = time + self._offset
+            for blackout in self._blackouts:
+                if (end := blackout.covers_until(due)) is not None:
+                    break
+            else:
                 return due
-            due = self.next_after(end - 1)
-        return None
+            until = min(until, due + HORIZON_DAYS * DAY_MS)
+            if end > until:
+                return None
+            ms = end - 1
 
     def _refuse_never(self) -> None:
         timing = self.timing

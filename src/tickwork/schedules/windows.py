@@ -95,7 +95,7 @@ def _window(text: str, days_before: list[int]) -> tuple[list[int], int, int]:
     if match[2] is None:
         return days, 0, _DAY
     start, stop = _minute(match[2], match[3]), _minute(match[4], match[5])
-    if start == stop or start == _DAY:
+    if start in (stop, _DAY):
         raise ValueError("it could be empty or last a whole day; a whole day is 00:00-24:00")
     return days, start, (stop - start) % _DAY or _DAY
 

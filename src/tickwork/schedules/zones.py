@@ -36,7 +36,7 @@ def zone(name: str) -> ZoneInfo:
     from difflib import get_close_matches
 
     cities = {key.rpartition("/")[2]: value for key, value in known.items()} | _HINTS
-    nearest = [cities[key] for key in get_close_matches(wanted.rpartition("/")[2], cities, 1, 0.75)]
+    nearest = [cities[key] for key in get_close_matches(wanted.rpartition("/")[2], cities, 1, 0.8)]
     # "UTC+9" is close to Etc/GMT+9, which lies nine hours the other way.
     is_offset = any(character.isdigit() for character in wanted)
     hint = f"did you mean {nearest[0]}?" if nearest and not is_offset else "use a name such as Asia/Tokyo or UTC"
