@@ -61,6 +61,8 @@ class Source(Spec):
     """The settings under a trigger's `kind` key. Every method blocks, with timeouts, in a thread of the poller."""
 
     kind: ClassVar[str]
+    field_names: ClassVar[tuple[str, ...]] = ()
+    """The fields that every item has, where they are known beforehand."""
 
     def poll(self, cursor: Json, context: PollContext) -> Page:
         """Fetch what is new. The cursor is None on the first poll."""

@@ -48,7 +48,8 @@ class HandlerSet:
     """One app's handlers. A child imports each function by its own module and name, so they may lie anywhere."""
 
     app: str
-    workspace: str
+    workspace: str | None
+    """None for Tickwork's own tasks, which every workspace has."""
     handlers: dict[str, Handler]
     child_start: Sequence[Callable[[], object]] = ()
     around_run: Sequence[Callable[[Run], AbstractContextManager[object]]] = ()
@@ -145,11 +146,11 @@ class Handlers:
 
     def _find(self, app: str | None, name: str, context: StepContext, wants_items: bool) -> _Callee:
         # A task is not open to other workspaces, whose authors need not be trusted.
-        workspace = getattr(context.run, "workspace", None)
+        workspace = context.run.workspace
         callees = [
             each
             for each in self._callees.get((app, name, wants_items), ())
-            if workspace in (None, each.owner.workspace)
+            if each.owner.workspace in (None, workspace)
         ]
         if len(callees) == 1:
             return callees[0]

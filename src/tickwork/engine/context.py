@@ -1,0 +1,91 @@
+"""What a step sees of its attempt."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from tickwork.engine.masking import Masker
+from tickwork.model.connection import Connection, Connections
+from tickwork.model.errors import StepError
+from tickwork.model.values import Json, Variables
+from tickwork.schedules.zones import from_millis
+from tickwork.steps.base import Host
+from tickwork.store.files import read_file
+
+if TYPE_CHECKING:
+    from tickwork.engine.attempt import Attempt
+
+
+class Context:
+    """A StepContext."""
+
+    __slots__ = ("portion", "run")
+
+    def __init__(self, attempt: "Attempt", portion: Variables) -> None:
+        self.run = attempt
+        self.portion = portion
+
+    @property
+    def host(self) -> Host:
+        return self.run.executor
+
+    @property
+    def variables(self) -> Variables:
+        return self.run.variables
+
+    @property
+    def scope(self) -> Mapping[str, Json]:
+        run = self.run
+        facts = {
+            "id": run.id,
+            "key": run.key,
+            "workflow": run.workflow,
+            "trigger": run.trigger,
+            "attempt": run.attempt,
+            "due_at": from_millis(run.due_at, run.timezone).isoformat(),
+            "timezone": run.timezone,
+        }
+        return {**run.variables, **self.portion, "steps": run.steps, "run": facts}
+
+    @property
+    def folder(self) -> str | None:
+        return self.run.program.version.folder
+
+    @property
+    def trusted(self) -> bool:
+        return bool(self.run.program.version.trusted)
+
+    @property
+    def connections(self) -> Connections:
+        run = self.run
+        return _MaskedConnections(run.executor.connections_of(run.claim.workspace_id), run.ensure_masker())
+
+    def write(self, text: str) -> None:
+        self.run.write(text)
+
+    async def connection(self, name: str) -> Connection:
+        return await asyncio.to_thread(self.connections.get, name)
+
+    async def read_file(self, file: str) -> bytes:
+        def read() -> bytes | None:
+            with self.run.executor.database.read() as tx:
+                return read_file(tx, self.run.claim.workspace_id, file)
+
+        if (content := await asyncio.to_thread(read)) is None:
+            raise StepError("the file is not stored here; it may have been pruned with the run that brought it")
+        return content
+
+
+class _MaskedConnections:
+    def __init__(self, connections: Connections, masker: Masker) -> None:
+        self._connections = connections
+        self._masker = masker
+
+    def get(self, name: str) -> Connection:
+        connection = self._connections.get(name)
+        self._masker.learn(connection)
+        return connection
+
+    def update_extra(self, name: str, changes: Mapping[str, str]) -> None:
+        self._masker.learn(Connection(name, extra=changes))
+        self._connections.update_extra(name, changes)

@@ -1,0 +1,71 @@
+"""Stored versions made ready to execute. A version never changes, so a node parses each once."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from pydantic import TypeAdapter
+
+from tickwork.definitions.overrides import tune_work
+from tickwork.definitions.step_list import StepList
+from tickwork.definitions.workflow import Workflow
+from tickwork.model.durations import parse_duration
+from tickwork.model.errors import StepError
+from tickwork.model.values import Variables
+from tickwork.model.workflows import StoredVersion
+from tickwork.steps.base import Step
+from tickwork.store.transaction import Transaction
+from tickwork.store.workflows import named_versions
+
+MAX_CACHED_PROGRAMS = 20_000
+
+_STEPS: TypeAdapter[list[Step]] = TypeAdapter(StepList)
+
+
+@lru_cache(maxsize=1024)
+def _parse_steps(text: str) -> list[Step]:
+    return _STEPS.validate_python(json.loads(text))
+
+
+class Program:
+    def __init__(self, workspace: str, name: str, version: StoredVersion) -> None:
+        self.workspace = workspace
+        self.name = name
+        self.version = version
+        self.data = json.loads(version.definition)
+        """The definition as JSON, with an operator's timeout and batch settings."""
+        if version.overrides:
+            self.data = tune_work(self.data, json.loads(version.overrides))
+        self.timeout = parse_duration(self.data["timeout"]) if self.data.get("timeout") else None
+        self._variables = json.dumps(self.data["variables"]) if self.data.get("variables") else None
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        try:
+            return _parse_steps(json.dumps(self.data["steps"]))
+        except ValueError as error:
+            # Say, a kind of step from a package that this node lacks.
+            raise StepError(f"this worker cannot read the workflow's steps: {error}") from None
+
+    @cached_property
+    def workflow(self) -> Workflow:
+        """The whole definition, which takes far longer to parse than running it needs."""
+        return Workflow.from_data(self.data)
+
+    def own_variables(self) -> Variables:
+        """A copy, since a task that runs in this process may change what it is given."""
+        return json.loads(self._variables) if self._variables else {}
+
+
+class Programs:
+    def __init__(self) -> None:
+        self._cached: dict[int, Program] = {}
+
+    def load(self, tx: Transaction, version_ids: Iterable[int]) -> dict[int, Program]:
+        wanted, cached = set(version_ids), self._cached
+        if missing := [each for each in wanted if each not in cached]:
+            if len(cached) > MAX_CACHED_PROGRAMS:
+                cached = self._cached = {each: cached[each] for each in wanted if each in cached}
+            for workspace, name, version in named_versions(tx, missing):
+                cached[version.id] = Program(workspace, name, version)
+        return {each: cached[each] for each in wanted}

@@ -1,0 +1,149 @@
+"""Reading runs and the queue. Every query here is bounded by an index, whatever the size of the history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, func, select, text, tuple_
+
+from tickwork.model.runs import UNFINISHED, RunState, Stage
+from tickwork.store.sql import among, at_stage
+from tickwork.store.tables.runs import IS_UNUSUAL, attempts, runs
+from tickwork.store.tables.workflows import triggers, workflows
+from tickwork.store.transaction import Transaction
+
+# Beyond this, a place in the queue is given as "more than".
+MAX_COUNTED_PLACE = 10_000
+
+
+class StoredRun(NamedTuple):
+    workflow: str
+    trigger: str | None
+    timing: str | None
+    id: int
+    workspace_id: int
+    workflow_id: int
+    version_id: int
+    trigger_id: int | None
+    state: str
+    stage: int | None
+    lane: str
+    rank: int
+    due_at: int
+    ready_at: int | None
+    overlap_gate: int | None
+    limit_gate: str | None
+    capacity: int | None
+    attempt: int
+    node_id: int | None
+    stop: str | None
+    created_at: int
+    started_at: int | None
+    finished_at: int | None
+    size: int
+    last_due_at: int | None
+    cause: str | None
+    reason: str | None
+    started_by: str | None
+    variables: str | None
+    event: str | None
+    result: str | None
+
+
+class EarlierAttempt(NamedTuple):
+    attempt: int
+    state: str
+    reason: str | None
+    node_id: int | None
+    started_at: int | None
+    finished_at: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class RunFilter:
+    workspace_id: int
+    workflow_id: int | None = None
+    trigger_id: int | None = None
+    state: RunState | None = None
+
+
+_own = [runs.c["count" if name == "size" else name] for name in StoredRun._fields[3:]]
+_stored = (
+    select(workflows.c.name, triggers.c.name, triggers.c.timing, *_own)
+    .outerjoin_from(runs, workflows, workflows.c.id == runs.c.workflow_id)
+    .outerjoin(triggers, triggers.c.id == runs.c.trigger_id)
+)
+
+
+def find_runs(tx: Transaction, ids: Select[Any], *order: Any) -> list[StoredRun]:
+    """For the store's own modules. The ids are chosen first, so that only their rows are joined and sorted."""
+    return list(map(StoredRun._make, tx.execute(_stored.where(runs.c.id.in_(ids.correlate(None))).order_by(*order))))
+
+
+def runs_by_id(tx: Transaction, run_ids: Collection[int]) -> dict[int, StoredRun]:
+    return {row.id: StoredRun._make(row) for row in tx.execute(_stored.where(among(runs.c.id, run_ids)))}
+
+
+def list_runs(tx: Transaction, wanted: RunFilter, before: int | None, limit: int) -> list[StoredRun]:
+    """Newest first, starting below the id `before`."""
+    unfinished = wanted.state in UNFINISHED
+    unusual = wanted.state not in (None, RunState.SUCCEEDED) and not unfinished
+
+    def column(name: str, indexed: bool) -> ColumnElement[int]:
+        # Adding zero keeps the planner off an index that would lead it through the whole history.
+        return runs.c[name] if indexed else runs.c[name] + 0
+
+    run_id = column("id", not unfinished)
+    by_workflow = wanted.workflow_id is not None and not unfinished and not unusual
+    ids = select(runs.c.id).where(column("workspace_id", not unfinished and not by_workflow) == wanted.workspace_id)
+    if wanted.workflow_id is not None:
+        ids = ids.where(column("workflow_id", by_workflow) == wanted.workflow_id)
+    if wanted.trigger_id is not None:
+        ids = ids.where(runs.c.trigger_id == wanted.trigger_id)
+    if unfinished:
+        ids = ids.where(at_stage(Stage.RUNNING) if wanted.state == RunState.RUNNING else runs.c.stage < Stage.RUNNING)
+    elif wanted.state is not None:
+        ids = ids.where(runs.c.state == wanted.state.value)
+    if unusual:
+        ids = ids.where(text(IS_UNUSUAL))
+    if before is not None:
+        ids = ids.where(run_id < before)
+    return find_runs(tx, ids.order_by(run_id.desc()).limit(limit), runs.c.id.desc())
+
+
+def latest_runs(tx: Transaction, workflow_ids: Collection[int]) -> dict[int, StoredRun]:
+    """Each workflow's newest run that has started."""
+    newest = (
+        select(runs.c.id).where(runs.c.workflow_id == workflows.c.id, runs.c.attempt > 0).order_by(runs.c.id.desc())
+    )
+    ids = select(newest.limit(1).correlate(workflows).scalar_subquery()).where(among(workflows.c.id, workflow_ids))
+    return {run.workflow_id: run for run in find_runs(tx, ids)}
+
+
+def waiting_runs(tx: Transaction, workspace_id: int, offset: int, limit: int) -> list[StoredRun]:
+    """The queue: runs that only lack a slot, in the order in which they will get one, then the blocked ones."""
+    order = (runs.c.stage.desc(), runs.c.rank, runs.c.due_at, runs.c.id)
+    ids = select(runs.c.id).where(runs.c.stage < Stage.RUNNING, runs.c.workspace_id + 0 == workspace_id)
+    return find_runs(tx, ids.order_by(*order).offset(offset).limit(limit), *order)
+
+
+def queue_places(tx: Transaction, lane: str, last: StoredRun) -> dict[int, int]:
+    """The place, from 1, of the lane's ready runs up to `last`, as far as they are counted."""
+    order = (runs.c.rank, runs.c.due_at, runs.c.id)
+    query = select(runs.c.id).where(
+        at_stage(Stage.READY), runs.c.lane == lane, tuple_(*order) <= tuple_(last.rank, last.due_at, last.id)
+    )
+    ahead = tx.execute(query.order_by(*order).limit(MAX_COUNTED_PLACE)).scalars().all()
+    return {run_id: place for place, run_id in enumerate(ahead, 1)}
+
+
+def overlap_holder(tx: Transaction, trigger_id: int) -> int | None:
+    query = select(func.min(runs.c.id + 0)).where(
+        runs.c.overlap_gate == trigger_id, runs.c.stage > Stage.BEHIND_OVERLAP
+    )
+    return tx.execute(query).scalar()
+
+
+def earlier_attempts(tx: Transaction, run_id: int) -> list[EarlierAttempt]:
+    query = select(*(attempts.c[name] for name in EarlierAttempt._fields)).where(attempts.c.run_id == run_id)
+    return list(map(EarlierAttempt._make, tx.execute(query.order_by(attempts.c.attempt))))

@@ -1,0 +1,94 @@
+"""What an attempt leaves while it runs: finished steps and batches, and its output."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import BigInteger, Integer, Text, delete, func, select, tuple_
+
+from tickwork.model.runs import (
+    OUTPUT_HEAD_CHARACTERS,
+    OUTPUT_TAIL_CHARACTERS,
+    OutputChunk,
+    StepRecord,
+    StepState,
+)
+from tickwork.store.queue import fit_reason
+from tickwork.store.sql import Batch, encode_batch
+from tickwork.store.tables.runs import output, runs, step_records
+from tickwork.store.transaction import Transaction
+
+_record = Batch(
+    run_id=BigInteger,
+    attempt=Integer,
+    step=Integer,
+    batch=Integer,
+    state=Text,
+    started_at=BigInteger,
+    finished_at=BigInteger,
+    result=Text,
+    reason=Text,
+    batches=Integer,
+)
+_claimed_records = (
+    _record.select().join(runs, runs.c.id == _record["run_id"]).where(runs.c.attempt == _record["attempt"])
+)
+
+
+def record_steps(tx: Transaction, records: Sequence[StepRecord]) -> None:
+    """Keep the latest word on each step and batch, unless a later attempt has taken the run over."""
+    latest = {(record.run_id, record.attempt, record.step, record.batch): record for record in records}
+    rows = [tuple(record._replace(reason=record.reason and fit_reason(record.reason))) for record in latest.values()]
+    statement = tx.upsert(step_records).from_select(list(_record.c), _claimed_records)
+    key = step_records.primary_key.columns
+    changes = {name: statement.excluded[name] for name in _record.c if name not in key}
+    tx.execute(statement.on_conflict_do_update(index_elements=key, set_=changes), {"batch": encode_batch(rows)})
+
+
+def steps_of(tx: Transaction, run_id: int) -> list[StepRecord]:
+    columns = [step_records.c[name] for name in StepRecord._fields]
+    query = select(*columns).where(step_records.c.run_id == run_id)
+    records = map(StepRecord._make, tx.execute(query.order_by(step_records.c.step, step_records.c.batch)))
+    return [record._replace(state=StepState(record.state)) for record in records]
+
+
+def batch_progress(tx: Transaction, run_ids: Sequence[int]) -> dict[int, tuple[int, int]]:
+    """For each run that has batches: how many are done, out of how many."""
+    done = (step_records.c.batch >= 0) & (step_records.c.state == StepState.SUCCEEDED.value)
+    query = (
+        select(step_records.c.run_id, func.count().filter(done), func.sum(step_records.c.batches))
+        .where(step_records.c.run_id.in_(run_ids))
+        .group_by(step_records.c.run_id)
+    )
+    return {run_id: (finished, int(total)) for run_id, finished, total in tx.execute(query) if total is not None}
+
+
+_chunk = Batch(run_id=BigInteger, attempt=Integer, position=BigInteger, text=Text, ends_at=BigInteger)
+# A worker that was cut off for long may report on a run that has been pruned.
+_chunks_of_kept_runs = (
+    _chunk.select().join(runs, runs.c.id == _chunk["run_id"]).where(runs.c.attempt >= _chunk["attempt"])
+)
+
+
+def append_output(tx: Transaction, chunks: Sequence[OutputChunk]) -> None:
+    """Store the chunks, and drop what they push out of their attempt's tail."""
+    rows = [(*chunk, chunk.position + len(chunk.text)) for chunk in chunks]
+    statement = tx.upsert(output).from_select(list(_chunk.c), _chunks_of_kept_runs).on_conflict_do_nothing()
+    tx.execute(statement, {"batch": encode_batch(rows)})
+    for run_id, attempt, _, _, ends_at in rows:
+        if ends_at > OUTPUT_HEAD_CHARACTERS + OUTPUT_TAIL_CHARACTERS:
+            tx.execute(
+                delete(output).where(
+                    output.c.run_id == run_id,
+                    output.c.attempt == attempt,
+                    output.c.position >= OUTPUT_HEAD_CHARACTERS,
+                    output.c.ends_at <= ends_at - OUTPUT_TAIL_CHARACTERS,
+                )
+            )
+
+
+def read_output(tx: Transaction, run_id: int, attempt: int = 0, position: int = 0) -> list[OutputChunk]:
+    """The run's output from this place on, over all its attempts."""
+    place = (output.c.attempt, output.c.position)
+    query = select(output.c.run_id, *place, output.c.text).where(
+        output.c.run_id == run_id, tuple_(*place) >= tuple_(attempt, position)
+    )
+    return [OutputChunk(*row) for row in tx.execute(query.order_by(*place))]

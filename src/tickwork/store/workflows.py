@@ -1,0 +1,227 @@
+"""Saving, retiring, pausing and finding workflows and their versions."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import BigInteger, ColumnElement, Row, bindparam, func, insert, select, update
+
+from tickwork.model.runs import Route
+from tickwork.model.workflows import Owner, OwnerKind, StoredVersion, StoredWorkflow, WorkflowDraft
+from tickwork.store.attempts import cancel_waiting
+from tickwork.store.gates import lock_gates
+from tickwork.store.positions import ROUTE, restart, settle
+from tickwork.store.rerouting import reroute_runs
+from tickwork.store.sql import Batch, Prepared, among
+from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
+from tickwork.store.tables.workspaces import workspaces
+from tickwork.store.transaction import Transaction
+from tickwork.store.triggers import declared_triggers, retire_triggers, save_triggers
+
+_VERSION = [versions.c[name] for name in StoredVersion._fields]
+_PLAIN = (
+    "id",
+    "name",
+    "title",
+    "enabled",
+    "paused_by",
+    "paused_at",
+    "dormant",
+    "retired_at",
+    "created_at",
+    "updated_at",
+)
+_FROM_DRAFT = ("name", "title", "enabled", "lane", "priority", "concurrency", "expect_success_within")
+_VERSION_FROM_DRAFT = ("definition", "overrides", "folder", "trusted", "retries", "retry_delay")
+_stored = select(
+    workflows.c.owner_kind, workflows.c.owner, *ROUTE, *(workflows.c[name] for name in _PLAIN), *_VERSION
+).join_from(workflows, versions, versions.c.id == workflows.c.version_id)
+
+
+def _workflow(row: Row[*tuple[Any, ...]]) -> StoredWorkflow:
+    plain_from = 2 + len(ROUTE)
+    return StoredWorkflow(
+        owner=Owner(OwnerKind(row[0]), row[1]),
+        route=Route(*row[2:plain_from]),
+        version=StoredVersion._make(row[-len(_VERSION) :]),
+        **dict(zip(_PLAIN, row[plain_from:], strict=False)),
+    )
+
+
+def find_workflows(
+    tx: Transaction, which: ColumnElement[bool], limit: int | None = None, offset: int | None = None
+) -> list[StoredWorkflow]:
+    """For the store's own modules. In the order of their names."""
+    query = _stored.where(which).order_by(workflows.c.name).limit(limit).offset(offset)
+    return list(map(_workflow, tx.execute(query)))
+
+
+def workflows_by_name(tx: Transaction, workspace_id: int, names: Collection[str]) -> dict[str, StoredWorkflow]:
+    """Retired ones included."""
+    found = find_workflows(tx, (workflows.c.workspace_id == workspace_id) & among(workflows.c.name, names))
+    return {workflow.name: workflow for workflow in found}
+
+
+def workflows_by_id(tx: Transaction, workflow_ids: Collection[int]) -> dict[int, StoredWorkflow]:
+    return {workflow.id: workflow for workflow in find_workflows(tx, among(workflows.c.id, workflow_ids))}
+
+
+def list_workflows(
+    tx: Transaction,
+    workspace_id: int,
+    *,
+    retired: bool = False,
+    search: str = "",
+    after: str = "",
+    limit: int | None = None,
+) -> list[StoredWorkflow]:
+    which = (workflows.c.workspace_id == workspace_id) & (workflows.c.name > after)
+    if not retired:
+        unused = (workflows.c.owner_kind == OwnerKind.BUILT_IN.value) & workflows.c.dormant
+        which &= workflows.c.retired_at.is_(None) & ~unused
+    if search:
+        which &= workflows.c.name.icontains(search, autoescape=True) | workflows.c.title.icontains(
+            search, autoescape=True
+        )
+    return find_workflows(tx, which, limit)
+
+
+def owners_of(tx: Transaction, workspace_id: int, kind: OwnerKind) -> dict[str, str]:
+    """The owner's name for each workflow of this kind that is not retired."""
+    query = select(workflows.c.name, workflows.c.owner).where(
+        workflows.c.workspace_id == workspace_id, workflows.c.owner_kind == kind.value, workflows.c.retired_at.is_(None)
+    )
+    return dict(tx.execute(query).all())
+
+
+_ROUTE_BY_NAME = Prepared(
+    select(*ROUTE).where(
+        workflows.c.workspace_id == bindparam("workspace"),
+        workflows.c.name == bindparam("name"),
+        workflows.c.retired_at.is_(None),
+    )
+)
+
+
+def route_of(tx: Transaction, workspace_id: int, name: str) -> Route | None:
+    rows = tx.rows(_ROUTE_BY_NAME, workspace=workspace_id, name=name)
+    return Route._make(rows[0]) if rows else None
+
+
+_ids = Batch(id=BigInteger)
+_NAMED_VERSIONS = Prepared(
+    _ids.select(workspaces.c.name, workflows.c.name, *_VERSION)
+    .join(versions, versions.c.id == _ids["id"])
+    .join(workflows, workflows.c.id == versions.c.workflow_id)
+    .join(workspaces, workspaces.c.id == workflows.c.workspace_id)
+)
+
+
+def named_versions(tx: Transaction, version_ids: Collection[int]) -> list[tuple[str, str, StoredVersion]]:
+    """Each with the names of its workspace and its workflow."""
+    rows = tx.rows(_NAMED_VERSIONS, [(each,) for each in version_ids])
+    return [(row[0], row[1], StoredVersion._make(row[2:])) for row in rows]
+
+
+def versions_of(tx: Transaction, workflow_id: int, before: int | None = None, limit: int = 100) -> list[StoredVersion]:
+    """Newest first, starting below the number `before`."""
+    query = select(*_VERSION).where(versions.c.workflow_id == workflow_id)
+    if before is not None:
+        query = query.where(versions.c.number < before)
+    return list(map(StoredVersion._make, tx.execute(query.order_by(versions.c.number.desc()).limit(limit))))
+
+
+def save_workflows(
+    tx: Transaction,
+    workspace_id: int,
+    drafts: Sequence[WorkflowDraft],
+    stored: Mapping[str, StoredWorkflow],
+    author: str,
+) -> dict[str, int]:
+    """Give each a new version, and return their ids by name. `stored` was read under the gate lock."""
+    if not drafts:
+        return {}
+    ids = _save_rows(tx, workspace_id, drafts)
+    _add_versions(tx, drafts, ids, stored, author)
+    edited = [(draft, stored[draft.name]) for draft in drafts if draft.name in stored]
+    edited_ids = [old.id for _, old in edited]
+    kept = {(ids[draft.name], trigger.name) for draft in drafts for trigger in draft.triggers}
+    retire_triggers(tx, [each.id for each in declared_triggers(tx, edited_ids) if each[1:3] not in kept])
+    if switched := [old.id for draft, old in edited if old.active != (draft.enabled and not old.dormant)]:
+        restart(tx, among(triggers.c.workflow_id, switched))
+    save_triggers(tx, [(ids[draft.name], trigger) for draft in drafts for trigger in draft.triggers], declared=True)
+    if edited:
+        reroute_runs(tx, edited_ids)
+    return ids
+
+
+def _save_rows(tx: Transaction, workspace_id: int, drafts: Sequence[WorkflowDraft]) -> dict[str, int]:
+    rows = [
+        {name: getattr(draft, name) for name in _FROM_DRAFT}
+        | {"owner_kind": draft.owner.kind.value, "owner": draft.owner.name, "retired_at": None, "updated_at": tx.now}
+        for draft in drafts
+    ]
+    statement = tx.upsert(workflows).values(workspace_id=workspace_id, created_at=tx.now)
+    statement = statement.on_conflict_do_update(
+        index_elements=["workspace_id", "name"], set_={name: statement.excluded[name] for name in rows[0]}
+    )
+    return dict(tx.execute(statement.returning(workflows.c.name, workflows.c.id), rows).all())
+
+
+def _add_versions(
+    tx: Transaction,
+    drafts: Sequence[WorkflowDraft],
+    ids: Mapping[str, int],
+    stored: Mapping[str, StoredWorkflow],
+    author: str,
+) -> None:
+    rows = [
+        {name: getattr(draft, name) for name in _VERSION_FROM_DRAFT}
+        | {
+            "workflow_id": ids[draft.name],
+            "number": stored[draft.name].version.number + 1 if draft.name in stored else 1,
+        }
+        for draft in drafts
+    ]
+    statement = (
+        insert(versions).values(author=author, created_at=tx.now).returning(versions.c.workflow_id, versions.c.id)
+    )
+    version_ids = dict(tx.execute(statement, rows).all())
+    needs = [{"version_id": version_ids[ids[draft.name]], "task": task} for draft in drafts for task in draft.tasks]
+    if needs:
+        tx.execute(insert(needed_handlers), needs)
+    newest = select(func.max(versions.c.id)).where(versions.c.workflow_id == workflows.c.id).scalar_subquery()
+    tx.execute(update(workflows).where(among(workflows.c.id, ids.values())).values(version_id=newest))
+
+
+def retire_workflows(tx: Transaction, workflow_ids: Sequence[int]) -> None:
+    """Their history stays, and what is running finishes."""
+    if workflow_ids:
+        _switch(tx, workflow_ids, retired_at=tx.now, updated_at=tx.now)
+        cancel_waiting(tx, workflow_ids, "the workflow was retired")
+
+
+def set_dormant(tx: Transaction, workflow_ids: Collection[int], dormant: bool) -> None:
+    lock_gates(tx)
+    query = select(workflows.c.id).where(among(workflows.c.id, workflow_ids), workflows.c.dormant != dormant)
+    if changing := tx.execute(query).scalars().all():
+        _switch(tx, changing, dormant=dormant)
+
+
+def _switch(tx: Transaction, workflow_ids: Sequence[int], **values: object) -> None:
+    lock_gates(tx)
+    tx.execute(update(workflows).where(among(workflows.c.id, workflow_ids)).values(values))
+    restart(tx, among(triggers.c.workflow_id, workflow_ids))
+
+
+def pause_workflow(tx: Transaction, workflow_id: int, paused_by: str | None) -> None:
+    """With None, resume it: the due times of the pause are recorded first, so it starts from now."""
+    lock_gates(tx)
+    if paused_by is None:
+        settle(tx, tx.execute(select(triggers.c.id).where(triggers.c.workflow_id == workflow_id)).scalars().all())
+    values = {"paused_by": paused_by, "paused_at": paused_by and tx.now, "updated_at": tx.now}
+    tx.execute(update(workflows).where(workflows.c.id == workflow_id).values(values))
+
+
+def workflow_names(tx: Transaction, workspace_id: int, limit: int = 2000) -> list[str]:
+    query = select(workflows.c.name).where(workflows.c.workspace_id == workspace_id, workflows.c.retired_at.is_(None))
+    return list(tx.execute(query.order_by(workflows.c.name).limit(limit)).scalars())
