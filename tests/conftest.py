@@ -100,3 +100,11 @@ def tickwork(database_url, tmp_path, capsys):
     command = Command(database_url, tmp_path, capsys)
     yield command
     command.close()
+
+
+@pytest.fixture
+def api(rig):
+    from tests.support.api import Api
+
+    with Api(rig) as api:
+        yield api

@@ -23,6 +23,7 @@ Part = Callable[[Transaction], object]
 # The net under hints, which may be lost.
 MAX_SLEEP_SECONDS = 1.0
 RETRY_SECONDS = 0.25
+SIGNAL_CHECK_SECONDS = 0.5
 SHUT_DOWN = "its worker was shut down before the attempt had finished"
 
 log = logging.getLogger("tickwork")
@@ -37,6 +38,7 @@ class Node:
         self._woken = threading.Event()
         self._finished = threading.Event()
         self._drain_asked = self._abort_asked = False
+        self._trouble: str | None = None
         self._stop_listening: Callable[[], None] = lambda: None
         self._services = ServiceThreads(options.services)
 
@@ -47,6 +49,15 @@ class Node:
     @property
     def running_attempts(self) -> int:
         return len(self._worker.held)
+
+    @property
+    def trouble(self) -> str | None:
+        """Why a started node is not taking its turns, or None while it is."""
+        if self._finished.is_set():
+            return "the node has stopped"
+        if self._trouble is None and not self._liveness.is_in_touch:
+            return "the node has not completed a turn for a while"
+        return self._trouble
 
     def open(self) -> None:
         self._clock = self.database.clock
@@ -94,9 +105,11 @@ class Node:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def wait(self, timeout: float | None = None) -> bool:
-        """Whether a started node has finished."""
-        return self._finished.wait(timeout)
+    def wait(self) -> None:
+        """Until a started node has finished."""
+        # A signal that lands on another thread is handled only when this one next wakes.
+        while not self._finished.wait(SIGNAL_CHECK_SECONDS):
+            pass
 
     def step(self) -> float:
         """One turn. Returns the seconds until the next is needed, if nothing wakes the node before."""
@@ -197,21 +210,21 @@ class Node:
             self._finished.set()
 
     def _take_turns(self) -> None:
-        worker, trouble = self._worker, None
+        worker = self._worker
         while not (self._drain_asked and not worker.held):
             self._woken.clear()
             try:
                 pause = self.step()
             except Exception as error:
-                if str(error) != trouble:
+                if str(error) != self._trouble:
                     log.error("%s; trying again", error, exc_info=not isinstance(error, StoreUnavailableError))
-                trouble, pause = str(error), RETRY_SECONDS
+                self._trouble, pause = str(error), RETRY_SECONDS
                 worker.recorder.gather()
                 if self._abort_asked and len(worker.recorder.ended) == len(worker.held):
                     return
             else:
-                if trouble is not None:
+                if self._trouble is not None:
                     log.info("the node is working again")
-                trouble = None
+                self._trouble = None
             if pause > 0:
                 self._woken.wait(pause)
