@@ -22,6 +22,7 @@ class Problem:
     message: str
     workflow_id: str | None = None
     """The workflow that it is about, where the file can be read that far."""
+    field: str | None = None
 
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.line is None else f"{self.path}:{self.line}: {self.message}"
@@ -108,7 +109,7 @@ def _read_node(node: Node, path: Path) -> Reading:
         workflow = _workflow_of(node)
     except FaultError as error:
         workflow_id = node.nearest(("id",)).typed if isinstance(node.value, dict) else None
-        return Reading(problems=[Problem(path, node.nearest(error.place).line, str(error), workflow_id)])
+        return Reading(problems=[Problem(path, node.nearest(error.place).line, str(error), workflow_id, error.field)])
     return Reading([Document(workflow, path, node.line, node)])
 
 
