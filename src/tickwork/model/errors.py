@@ -35,3 +35,16 @@ class StoreUnavailableError(TickworkError):
 
 class StepError(TickworkError):
     """A step failed. The message becomes the run's reason."""
+
+
+class UnauthenticatedError(TickworkError):
+    """Nobody is known by this token, session or password."""
+
+
+class TooManyAttemptsError(TickworkError):
+    """Passwords are not checked for this account or client just now."""
+
+    def __init__(self, retry_after: int) -> None:
+        super().__init__(f"too many attempts to sign in: try again in {retry_after} seconds")
+        self.retry_after = retry_after
+        """Seconds."""

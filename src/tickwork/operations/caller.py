@@ -24,6 +24,9 @@ class Caller:
     role: Role
     is_administrator: bool = False
     """Of the whole installation, and so of its hosts."""
+    user_id: int | None = None
+    """The person who signed in, or whose token it is."""
+    token_id: int | None = None
 
     @property
     def database(self) -> Database:
@@ -48,10 +51,17 @@ class Caller:
 def local_caller(installation: Installation, workspace: str = DEFAULT_WORKSPACE, who: str | None = None) -> Caller:
     """Whoever can open the database can do anything, so the command line and the Python API ask for no sign-in."""
     with installation.database.read() as tx:
-        if (found := workspace_named(tx, storable(workspace))) is None:
-            known = [each.name for each in all_workspaces(tx)]
-            raise NotFoundError(f'there is no workspace "{workspace}"{suggestion(workspace, known)}')
+        found = find_workspace(tx, workspace)
     return Caller(installation, found, who or _system_user(), Role.ADMIN, is_administrator=True)
+
+
+def find_workspace(tx: Transaction, name: str) -> Workspace:
+    """For administrators alone, since the error may name another workspace."""
+    name = storable(name)[:100]
+    if (found := workspace_named(tx, name)) is None:
+        known = [each.name for each in all_workspaces(tx)]
+        raise NotFoundError(f'there is no workspace "{name}"{suggestion(name, known)}')
+    return found
 
 
 def _system_user() -> str:

@@ -42,3 +42,9 @@ def add_workspace(tx: Transaction, name: str) -> int:
 
 def save_workspace(tx: Transaction, workspace: Workspace) -> None:
     tx.execute(update(workspaces).where(workspaces.c.id == workspace.id).values(workspace._asdict()))
+
+
+def switch_host_access(tx: Transaction, workspace_id: int, allowed: bool) -> bool:
+    """Whether that changed it."""
+    statement = update(workspaces).where(workspaces.c.id == workspace_id, workspaces.c.host_access != allowed)
+    return tx.execute(statement.values(host_access=allowed).returning(workspaces.c.id)).first() is not None

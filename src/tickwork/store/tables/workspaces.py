@@ -1,6 +1,12 @@
-from sqlalchemy import Boolean, Column, Index, Integer, Text, UniqueConstraint, false
+from sqlalchemy import Boolean, Column, Index, Integer, Table, Text, UniqueConstraint, false
 
-from tickwork.store.tables.base import Instant, belongs_to, numbered_table
+from tickwork.store.tables.base import Instant, belongs_to, metadata, numbered_table
+
+
+def sealed_column(name: str, *, nullable: bool = False) -> Column[str]:
+    """Holds what the vault has sealed. Rotating the key finds every such column."""
+    return Column(name, Text, nullable=nullable, info={"sealed": True})
+
 
 workspaces = numbered_table(
     "workspaces",
@@ -28,8 +34,29 @@ connections = numbered_table(
     belongs_to("workspace_id", "workspaces"),
     Column("name", Text, nullable=False),
     Column("url", Text),
-    Column("sealed", Text, nullable=False),
+    # The names of what is sealed, as JSON, so that a list needs no key.
+    Column("fields", Text, nullable=False),
+    sealed_column("sealed"),
     Column("updated_at", Instant, nullable=False),
     Column("updated_by", Text, nullable=False),
     UniqueConstraint("workspace_id", "name"),
+)
+
+# OAuth sign-ins that wait for the provider's answer.
+consents = Table(
+    "consents",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    belongs_to("workspace_id", "workspaces"),
+    Column("who", Text, nullable=False),
+    sealed_column("sealed"),
+    Column("expires_at", Instant, nullable=False),
+)
+
+# One row: where the web server last listened.
+served_address = Table(
+    "served_address",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("url", Text, nullable=False),
 )
