@@ -1,12 +1,12 @@
 """A real Dovecot on loopback, and mailboxes on it.
 
-    @pytest.fixture(scope="module")
-    def dovecot():
-        with running_dovecot() as server:
-            yield server
+@pytest.fixture(scope="module")
+def dovecot():
+    with running_dovecot() as server:
+        yield server
 
-    account = dovecot.new_account()
-    account.deliver(make_mail("Hello! Bob!"))
+account = dovecot.new_account()
+account.deliver(make_mail("Hello! Bob!"))
 """
 
 import grp

@@ -1,0 +1,1 @@
+"""What the mail sources share: reading a mail, the query language, and the IMAP conversation."""
