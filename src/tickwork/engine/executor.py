@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar, cast
 
+import uvloop
+
 from tickwork.engine.attempt import Attempt
 from tickwork.engine.options import NodeOptions
 from tickwork.model.runs import RunState, StepRecord
@@ -33,7 +35,7 @@ class Executor:
         self.slots = options.slots
         self.allow_user = options.allow_user
         self.connections_of = options.connections_of
-        self.loop = options.loop or asyncio.new_event_loop()
+        self.loop: asyncio.AbstractEventLoop = options.loop or uvloop.new_event_loop()
         self.ended: deque[Attempt] = deque()
         self.step_records: deque[tuple[StepRecord, asyncio.Future[None] | None]] = deque()
         self.with_output: deque[Attempt] = deque()

@@ -3,6 +3,7 @@
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,7 @@ from tickwork.store.transaction import Transaction
 Part = Callable[[Transaction], object]
 # The net under hints, which may be lost.
 MAX_SLEEP_SECONDS = 1.0
+AGENDA_SECONDS = 0.05
 RETRY_SECONDS = 0.25
 SIGNAL_CHECK_SECONDS = 0.5
 SHUT_DOWN = "its worker was shut down before the attempt had finished"
@@ -39,6 +41,9 @@ class Node:
         self._finished = threading.Event()
         self._drain_asked = self._abort_asked = False
         self._trouble: str | None = None
+        self._agenda: Agenda | None = None
+        self._looked_at = 0.0
+        self._listening = self._hinted = False
         self._stop_listening: Callable[[], None] = lambda: None
         self._services = ServiceThreads(options.services)
 
@@ -74,7 +79,8 @@ class Node:
 
     def start(self) -> None:
         self.open()
-        self._stop_listening = self.database.backend.listen(self._woken.set)
+        self._stop_listening = self.database.backend.listen(self._hear_hint)
+        self._listening = True
         self._services.start()
         threading.Thread(target=self._run, name="tickwork-node", daemon=True).start()
 
@@ -119,11 +125,8 @@ class Node:
             self._liveness.start_draining()
         if self._abort_asked:
             worker.stop_all(SHUT_DOWN)
-        with self.database.read() as tx:
-            agenda = read_agenda(tx, self.id)
-            if agenda.has_stops:
-                worker.obey_stop_requests(tx)
-        parts = self._parts(agenda, tx.now)
+        agenda, now = self._look(), self._clock.now()
+        parts = self._parts(agenda, now)
         claimed = worker.claimed
         if parts:
             try:
@@ -133,9 +136,27 @@ class Node:
                 raise
             except Exception:
                 log.debug("a turn failed, and is taken again row by row", exc_info=True)
-                self._turn_carefully(agenda, tx.now)
+                self._turn_carefully(agenda, now)
+        # With every slot taken and runs still ready, only a hint can change what there is to do.
+        backlog = agenda.has_ready and worker.free_slots == 0 and {*parts} <= {worker.recorder.record, worker.claim}
+        self._agenda = agenda if backlog and self._listening else None
         idle = not parts or (parts == [worker.claim] and worker.claimed == claimed)
-        return self._seconds_until_needed(agenda) if idle else 0.0
+        return self._seconds_until_needed(agenda) if idle or self._agenda else 0.0
+
+    def _look(self) -> Agenda:
+        agenda, self._agenda = self._agenda, None
+        if agenda is not None and not self._hinted and time.monotonic() < self._looked_at + AGENDA_SECONDS:
+            return agenda
+        self._hinted, self._looked_at = False, time.monotonic()
+        with self.database.read() as tx:
+            agenda = read_agenda(tx, self.id)
+            if agenda.has_stops:
+                self._worker.obey_stop_requests(tx)
+        return agenda
+
+    def _hear_hint(self) -> None:
+        self._hinted = True
+        self._woken.set()
 
     def settle(self, attempts: bool = True) -> None:
         """Step until there is nothing to do at the present time; with `attempts`, until those have ended too."""
@@ -199,7 +220,7 @@ class Node:
     def _seconds_until_needed(self, agenda: Agenda) -> float:
         times = [agenda.next_ready_at, agenda.next_wake_at if self.options.fires_schedules else None]
         now = self._clock.now()
-        waits = [] if self._liveness.draining else [(time - now) / 1000 for time in times if time is not None]
+        waits = [] if self._liveness.draining else [(each - now) / 1000 for each in times if each is not None]
         return max(min([MAX_SLEEP_SECONDS, self._liveness.seconds_to_beat, *waits]), 0.0)
 
     def _run(self) -> None:
