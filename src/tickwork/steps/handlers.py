@@ -54,6 +54,8 @@ class HandlerSet:
     child_start: Sequence[Callable[[], object]] = ()
     around_run: Sequence[Callable[[Run], AbstractContextManager[object]]] = ()
     locator: Locator = field(default_factory=Locator)
+    starts_a_child: bool = False
+    """Have one child load the code as the node starts, with nothing waiting for it. More follow the demand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +100,8 @@ class Handlers:
         self.sets.append(handler_set)
         if recipe:
             self._recipes.append(recipe)
+            if handler_set.starts_a_child and self._host.slots:
+                self._host.resource(Pool).start_spare(recipe)
 
     async def warm(self, count: int | None = None) -> None:
         """Start `count` children (default: the slots), shared out among the apps, and wait until they are ready."""

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from tickwork.model.errors import InvalidInputError
-from tickwork.steps.children.pool import import_path
 from tickwork.steps.children.protocol import MAIN
-from tickwork.steps.processes.environment import SETTINGS_PREFIX
 
 _MOST_DECORATORS = 32
+
+
+def import_path() -> tuple[str, ...]:
+    """This process's, made independent of the working folder."""
+    return tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100
 
 
 def _main() -> str | None:
@@ -28,6 +31,9 @@ def _main() -> str | None:
 
 
 def _settings() -> dict[str, str]:
+    # Not at the top: `@app.task` imports this module, and must stay light.
+    from tickwork.steps.processes.environment import SETTINGS_PREFIX
+
     names = [name for name in os.environ if name.startswith(SETTINGS_PREFIX) and name != f"{SETTINGS_PREFIX}KEY"]
     return {name: os.environ[name] for name in names}
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Coroutine, Mapping
 
@@ -12,6 +11,7 @@ from tickwork.model.values import Json
 from tickwork.steps.base import Host, StepContext
 from tickwork.steps.children import protocol
 from tickwork.steps.children.child import Child, Recipe
+from tickwork.steps.children.locator import import_path
 from tickwork.steps.processes.guardian import Guardian
 from tickwork.steps.processes.signals import describe_exit
 
@@ -41,6 +41,10 @@ class Pool:
             cwd = os.path.abspath(folder) if folder else None  # noqa: PTH100 (a link may be pointed at a new release)
             self._folders[folder] = Recipe(import_path(), cwd, {"folder": cwd} if cwd else {})
         return self._folders[folder]
+
+    def start_spare(self, recipe: Recipe) -> None:
+        """Have one more child load its code, without waiting for it."""
+        self._keep(self._start(recipe))
 
     async def warm(self, recipe: Recipe, count: int) -> None:
         """Have `count` children of this recipe, and wait until they have loaded their code."""
@@ -151,8 +155,3 @@ class Pool:
         task = self._loop.create_task(leaving)
         self._leaving.add(task)
         task.add_done_callback(self._leaving.discard)
-
-
-def import_path() -> tuple[str, ...]:
-    """This process's, made independent of the working folder."""
-    return tuple(os.path.abspath(entry) for entry in sys.path)  # noqa: PTH100

@@ -1,0 +1,106 @@
+"""Bringing the store in line with a Python app's declared tasks, without touching what others own."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tickwork.definitions.workflow import Workflow
+from tickwork.model.errors import ConflictError, InvalidInputError
+from tickwork.model.workflows import Owner, OwnerKind, StoredWorkflow
+from tickwork.operations.caller import Caller
+from tickwork.operations.saving import Saved, Submission, definition_of, save
+from tickwork.steps.task import TaskStep
+from tickwork.store.gates import lock_gates
+from tickwork.store.transaction import Transaction
+from tickwork.store.workflows import owners_of, workflows_by_name
+
+
+class AppIdentity(NamedTuple):
+    name: str
+    is_named: bool = True
+    folder: str | None = None
+    """Of an app that goes by its module's name, which an unrelated app may have too."""
+    former_names: frozenset[str] = frozenset()
+
+    def goes_by(self, owner: Owner) -> bool:
+        return owner.kind == OwnerKind.APP and (owner.name == self.name or owner.name in self.former_names)
+
+    def surely_made(self, task: StoredWorkflow) -> bool:
+        return self.is_named or (self.folder is not None and task.version.folder == self.folder)
+
+
+class Synced(NamedTuple):
+    saved: list[Saved]
+    problems: list[str]
+
+
+def sync_app(caller: Caller, app: AppIdentity, declared: Sequence[Workflow]) -> Synced:
+    """At a node's start: save the declared tasks, and retire those of the app's own that are no longer declared."""
+
+    def work(tx: Transaction) -> Synced:
+        lock_gates(tx)
+        names = {workflow.id for workflow in declared}
+        owners = owners_of(tx, caller.workspace.id, OwnerKind.APP)
+        dropped = sorted(name for name in owners.keys() - names if app.goes_by(Owner(OwnerKind.APP, owners[name])))
+        stored = workflows_by_name(tx, caller.workspace.id, [*names, *dropped])
+        foreign = {name: task for name, task in stored.items() if _is_foreign(app, task)}
+        problems = [_clash(task) for task in foreign.values() if not _calls_handler(app, task)]
+        retired = [name for name in dropped if declared and app.surely_made(stored[name])]
+        if kept := [name for name in dropped if name not in retired]:
+            why = "it has no name= to tell it from other apps" if declared else "it declares no task at all"
+            problems.append(f'the app "{app.name}" does not declare {", ".join(kept)}, but retires none, since {why}')
+        own = [workflow for workflow in declared if workflow.id not in foreign]
+        return Synced(_save(tx, caller, app, own, retired), problems)
+
+    return caller.database.transact(work)
+
+
+def save_task_if_new(caller: Caller, app: AppIdentity, task: Workflow) -> None:
+    """For a producer, whose code may be older than the workers': it neither changes a task nor brings one back."""
+
+    def is_stored(tx: Transaction) -> bool:
+        stored = workflows_by_name(tx, caller.workspace.id, [task.id]).get(task.id)
+        if stored is None:
+            return False
+        if _is_foreign(app, stored) and not _calls_handler(app, stored):
+            raise ConflictError(_clash(stored))
+        return stored.retired_at is None or app.goes_by(stored.owner)
+
+    def work(tx: Transaction) -> None:
+        lock_gates(tx)
+        if not is_stored(tx):
+            _save(tx, caller, app, [task], [])
+
+    with caller.database.read() as tx:
+        if is_stored(tx):
+            return
+    caller.database.transact(work)
+
+
+def _save(
+    tx: Transaction, caller: Caller, app: AppIdentity, tasks: Sequence[Workflow], retired: Sequence[str]
+) -> list[Saved]:
+    owner = Owner(OwnerKind.APP, app.name)
+    saving = save(tx, caller, [Submission(task, owner, app.folder) for task in tasks], retired, app.goes_by)
+    for submission, error in saving.refused:
+        if isinstance(error, InvalidInputError):
+            raise InvalidInputError(f'task "{submission.workflow.id}": {error}', error.field)
+    saving.raise_first()
+    return saving.saved
+
+
+def _is_foreign(app: AppIdentity, workflow: StoredWorkflow) -> bool:
+    return workflow.retired_at is None and not app.goes_by(workflow.owner)
+
+
+def _calls_handler(app: AppIdentity, workflow: StoredWorkflow) -> bool:
+    """As a row of the task table does, to which the app only lends its function."""
+    return workflow.owner.kind != OwnerKind.BUILT_IN and any(
+        isinstance(step, TaskStep) and step.task == workflow.name and step.app in (None, app.name)
+        for step in definition_of(workflow).steps
+    )
+
+
+def _clash(workflow: StoredWorkflow) -> str:
+    owner = workflow.owner
+    renamed = f', or give former_names="{owner.name}" if that is this app' if owner.kind == OwnerKind.APP else ""
+    return f'the task "{workflow.name}" is not saved, since that id belongs to {owner}; rename the task{renamed}'
