@@ -89,5 +89,10 @@ class Source(Spec):
         return False
 
     @property
+    def addresses(self) -> Iterable[str]:
+        """The URLs that it is written to reach. Those of connections are not among them."""
+        return ()
+
+    @property
     def connection_names(self) -> Iterable[str]:
         return ()

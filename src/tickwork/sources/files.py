@@ -67,6 +67,10 @@ class FilesSource(Source):
         return "://" not in self.path
 
     @property
+    def addresses(self) -> Iterable[str]:
+        return [self.path] if self.path.startswith("sftp://") else []
+
+    @property
     def connection_names(self) -> Iterable[str]:
         return [self.connection] if self.connection else []
 

@@ -28,6 +28,10 @@ class PolledUrl(Source):
     timeout: Duration = Field(default=30.0, description="The time allowed for each request.")
 
     @property
+    def addresses(self) -> Iterable[str]:
+        return [self.url]
+
+    @property
     def connection_names(self) -> Iterable[str]:
         return [self.connection] if self.connection else []
 

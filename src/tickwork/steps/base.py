@@ -146,5 +146,10 @@ class Step(Spec):
         return False
 
     @property
+    def addresses(self) -> Iterable[str]:
+        """The URLs that it is written to reach. Those of connections are not among them."""
+        return ()
+
+    @property
     def connection_names(self) -> Iterable[str]:
         return ()

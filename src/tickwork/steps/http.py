@@ -155,6 +155,10 @@ class HttpStep(Step):
             raise StepError(str(error)) from None
 
     @property
+    def addresses(self) -> Iterable[str]:
+        return [] if self.http.url.startswith("/") else [self.http.url]
+
+    @property
     def connection_names(self) -> Iterable[str]:
         return [self.http.connection] if self.http.connection else []
 
