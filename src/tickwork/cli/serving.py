@@ -1,6 +1,8 @@
 """The commands that stay up: serve and worker."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -12,9 +14,12 @@ from tickwork.cli.session import AllowUser, Apps, Labels, caller_of
 from tickwork.model.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from socket import socket
+
     from tickwork.engine.node import Node
     from tickwork.engine.options import NodeOptions
     from tickwork.operations.caller import Caller
+    from tickwork.operations.installation import Installation
 
 commands = typer.Typer()
 
@@ -35,24 +40,34 @@ def serve(
     context: typer.Context,
     paths: Annotated[list[Path] | None, typer.Argument(metavar="[PATH]...", help="Workflow files to follow.")] = None,
     apps: Apps = None,
+    host: Annotated[str, typer.Option(envvar="TICKWORK_HOST", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(envvar="TICKWORK_PORT", min=0, max=65535, help="0: any free one.")] = 8470,
+    heartbeat_url: Annotated[str | None, typer.Option(help="An outside monitor to ping while all is well.")] = None,
     slots: Annotated[int, typer.Option(min=0, max=MAX_SLOTS, help="Runs at once. 0: no worker here.")] = 16,
     labels: Labels = None,
     allow_user: AllowUser = False,
     log_format: Format = LogFormat.TEXT,
 ) -> None:
-    """Fire schedules and execute runs, until SIGTERM or Ctrl-C."""
+    """Fire schedules, execute runs, and serve the API and the pages, until SIGTERM or Ctrl-C."""
     from tickwork.assembly import build_node
     from tickwork.cli.log_stream import LogStream
+    from tickwork.operations.addresses import remember_address
     from tickwork.operations.following import FileFollower
+    from tickwork.server.listening import address_of, listen
 
-    with LogStream(as_json=log_format == LogFormat.JSON) as stream:
+    with listen(host, port) as listener, LogStream(as_json=log_format == LogFormat.JSON) as stream:
         caller, options = worker_options(context, slots, labels, apps, allow_user)
+        installation = caller.installation
+        if heartbeat_url is not None:
+            _set_heartbeat_url(installation, heartbeat_url)
         options = replace(options, watchers=[stream.feed])
         if paths:
             follower = FileFollower(caller, paths)
             follower.apply_first()
             options = replace(options, services=[follower])
-        _stay_up(build_node(caller.installation, options))
+        remember_address(installation, address_of(listener))
+        node = build_node(installation, options)
+        _stay_up(node, _web_server(installation, node, listener))
 
 
 @commands.command()
@@ -88,9 +103,42 @@ def worker_options(
     return caller, NodeOptions(slots=slots, labels=checked, allow_user=allow_user, handler_sets=handler_sets)
 
 
-def _stay_up(node: "Node") -> None:
-    with node.stopped_by_signals():
+def _set_heartbeat_url(installation: "Installation", url: str) -> None:
+    from pydantic import SecretStr
+
+    from tickwork.network.syntax import check_url
+
+    try:
+        checked = SecretStr(check_url(url))
+    except ValueError as error:
+        raise InvalidInputError(f"--heartbeat-url: {error}") from None
+    installation.settings = installation.settings.model_copy(update={"heartbeat_url": checked})
+
+
+@contextmanager
+def _web_server(installation: "Installation", node: "Node", listener: "socket") -> Iterator[None]:
+    from tickwork.operations.accounts import setup_link
+    from tickwork.server.app import create_app
+    from tickwork.server.listening import address_of
+    from tickwork.server.running import serving
+
+    with serving(create_app(installation, lambda: node.trouble), listener):
+        log.info("listening on %s", address_of(listener))
+        if link := setup_link(installation):
+            log.info("create the administrator with this link, which works once: %s", link)
+        yield
+
+
+def _stay_up(node: "Node", beside: AbstractContextManager[None] | None = None) -> None:
+    """`beside` is entered once the node is at work, so that loading it delays no schedule, and outlasts the drain."""
+    with node.stopped_by_signals(), ExitStack() as stack:
         node.start()
+        try:
+            stack.enter_context(beside or nullcontext())
+        except Exception:
+            node.drain()
+            node.wait()
+            raise
         options = node.options
         labels = f" and labels {', '.join(options.labels)}" if options.labels else ""
         log.info("up on %s, with %d slots%s", node.database.description, options.slots, labels)
