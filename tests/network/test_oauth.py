@@ -67,3 +67,10 @@ def test_secrets_follow_no_redirect_and_pass_the_guard(server, office):
     with pytest.raises(AddressRefusedError):
         access_token(office, None, trusted=False)
     assert len(server.requests) == 1
+
+
+def test_a_rotated_token_is_not_written_into_a_connection_that_now_points_elsewhere(server, office):
+    moved = replace(office, extra={**office.extra, "token_url": server.url("/other"), "refresh_token": "theirs"})
+    connections = PlainConnections(moved)
+    assert access_token(office, connections, trusted=True) == "a1"
+    assert connections.get("office") == moved

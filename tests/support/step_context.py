@@ -13,11 +13,13 @@ from zoneinfo import ZoneInfo
 
 from tickwork.model.errors import NotFoundError, StepError
 from tickwork.model.files import describe_file
+from tickwork.model.settings import Settings
 
 
 class PlainHost:
-    def __init__(self, slots=4, allow_user=False):
+    def __init__(self, slots=4, allow_user=False, settings=None):
         self.slots = slots
+        self.settings = settings or Settings()
         self.allow_user = allow_user
         self._resources = {}
 

@@ -4,7 +4,7 @@ import resource
 from contextlib import suppress
 from dataclasses import replace
 
-from tickwork.assembly import alerts, calendars, connections, recording, task_table, triggers
+from tickwork.assembly import alerts, calendars, connections, metrics, recording, task_table, triggers
 from tickwork.engine.janitor import Janitor
 from tickwork.engine.node import Node
 from tickwork.engine.options import NodeOptions
@@ -17,14 +17,15 @@ WANTED_DESCRIPTORS = 16_384
 def build_node(installation: Installation, options: NodeOptions) -> Node:
     """A node that fires schedules also does the installation's other standing work."""
     settings, database = installation.settings, installation.database
+    options = replace(options, settings=settings)
     # Watchers come first, since the services after them report to them.
-    for feature in (connections, alerts, task_table, triggers, calendars, recording):
+    for feature in (connections, alerts, metrics, task_table, triggers, calendars, recording):
         options = feature.attach(installation, options)
     if options.fires_schedules:
         janitor = Janitor(database, settings.keep_runs, settings.keep_runs_per_trigger, options.watchers)
         options = options.adding(services=[janitor])
     _raise_descriptor_limit()
-    return Node(database, replace(options, lease=settings.lease))
+    return Node(database, options)
 
 
 def _raise_descriptor_limit() -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from tickwork.engine.masking import Masker
+from tickwork.engine.masking import MaskedConnections
 from tickwork.model.connection import Connection, Connections
 from tickwork.model.errors import StepError
 from tickwork.model.values import Json, Variables
@@ -58,7 +58,7 @@ class Context:
     @property
     def connections(self) -> Connections:
         run = self.run
-        return _MaskedConnections(run.executor.connections_of(run.claim.workspace_id), run.ensure_masker())
+        return MaskedConnections(run.executor.connections_of(run.claim.workspace_id), run.ensure_masker())
 
     def write(self, text: str) -> None:
         self.run.write(text)
@@ -74,18 +74,3 @@ class Context:
         if (content := await asyncio.to_thread(read)) is None:
             raise StepError("the file is not stored here; it may have been pruned with the run that brought it")
         return content
-
-
-class _MaskedConnections:
-    def __init__(self, connections: Connections, masker: Masker) -> None:
-        self._connections = connections
-        self._masker = masker
-
-    def get(self, name: str) -> Connection:
-        connection = self._connections.get(name)
-        self._masker.learn(connection)
-        return connection
-
-    def update_extra(self, name: str, changes: Mapping[str, str]) -> None:
-        self._masker.learn(Connection(name, extra=changes))
-        self._connections.update_extra(name, changes)

@@ -9,6 +9,7 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import Future
 from typing import Any, TypeVar, cast
 
 import uvloop
@@ -33,6 +34,7 @@ class Executor:
         self.database = database
         self.clock = database.clock
         self.slots = options.slots
+        self.settings = options.settings
         self.allow_user = options.allow_user
         self.connections_of = options.connections_of
         self.loop: asyncio.AbstractEventLoop = options.loop or uvloop.new_event_loop()
@@ -45,6 +47,7 @@ class Executor:
         self._running: dict[Attempt, asyncio.Task[None]] = {}
         self._resources: dict[object, Resource] = {}
         self._thread: threading.Thread | None = None
+        self._warming: Future[None] | None = None
 
     # From the worker's thread.
 
@@ -60,10 +63,16 @@ class Executor:
     def stop(self, attempt: Attempt, state: RunState, reason: str) -> None:
         self.loop.call_soon_threadsafe(attempt.stop, state, reason)
 
+    def warm(self, children: int) -> None:
+        if self._warming is None or self._warming.done():
+            self._warming = asyncio.run_coroutine_threadsafe(self._warm(children), self.loop)
+
     def acknowledge(self, futures: Sequence["asyncio.Future[None]"]) -> None:
         self.loop.call_soon_threadsafe(self._acknowledge, futures)
 
     def close(self) -> None:
+        if self._warming is not None:
+            self._warming.cancel()
         self._call(self._close_resources())
         if self._thread is not None:
             self.loop.call_soon_threadsafe(self.loop.stop)
@@ -136,7 +145,10 @@ class Executor:
         for handler_set in self._options.handler_sets:
             self.resource(Handlers).add(handler_set)
         if self._options.warm:
-            await self.resource(Handlers).warm()
+            await self._warm(self.slots)
+
+    async def _warm(self, children: int) -> None:
+        await self.resource(Handlers).warm(children)
 
     async def _close_resources(self) -> None:
         while self._resources:

@@ -37,7 +37,7 @@ class Liveness:
         self._options = options
         self._programs = programs
         self._on_return = on_return
-        self.period = min(MAX_BEAT_SECONDS, options.lease / 10)
+        self.period = min(MAX_BEAT_SECONDS, options.settings.lease / 10)
         self.draining = False
         self.has_left = False
         self._beat_at = clock.monotonic()
@@ -56,12 +56,12 @@ class Liveness:
 
     @property
     def is_in_touch(self) -> bool:
-        return self._silence < self._options.lease / 3
+        return self._silence < self._options.settings.lease / 3
 
     @property
     def lease_is_ending(self) -> bool:
         """The last third of the lease is for stopping what must not outlive it."""
-        return self._silence > self._options.lease * 2 / 3
+        return self._silence > self._options.settings.lease * 2 / 3
 
     def join(self, tx: Transaction) -> None:
         options, host = self._options, socket.gethostname()
@@ -76,7 +76,7 @@ class Liveness:
             only_run_id=options.only_run_id,
             state=NodeState.UP,
             beat=0,
-            lease=millis(options.lease),
+            lease=millis(options.settings.lease),
             seen_at=tx.now,
             awake_since=None,
             started_at=tx.now,
@@ -98,7 +98,7 @@ class Liveness:
     def beat(self, tx: Transaction) -> None:
         started_at = self._clock.monotonic()
         others = [node for node in nodes.unended_nodes(tx) if node.id != self.node.id]
-        if self._awake_since is None or self._has_jumped() or self._silence > self._options.lease:
+        if self._awake_since is None or self._has_jumped() or self._silence > self._options.settings.lease:
             self._awake_since = self._shared_wakefulness(others, tx.now)
         firing = self._options.fires_schedules and not self.draining
         state = nodes.beat(tx, self.node.id, self.awake_since(tx.now) if firing else None)

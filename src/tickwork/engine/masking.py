@@ -3,9 +3,10 @@
 import base64
 import json
 import re
+from collections.abc import Mapping
 from urllib.parse import quote
 
-from tickwork.model.connection import Connection
+from tickwork.model.connection import Connection, Connections
 from tickwork.model.values import Json
 
 MASK = "***"
@@ -58,6 +59,23 @@ class Masker:
     def flush(self) -> str:
         text, self._held_back = self._held_back, ""
         return self.mask(text)
+
+
+class MaskedConnections:
+    """Teaches the masker every secret that it hands out."""
+
+    def __init__(self, connections: Connections, masker: Masker) -> None:
+        self._connections = connections
+        self._masker = masker
+
+    def get(self, name: str) -> Connection:
+        connection = self._connections.get(name)
+        self._masker.learn(connection)
+        return connection
+
+    def update_extra(self, name: str, changes: Mapping[str, str]) -> None:
+        self._masker.learn(Connection(name, extra=changes))
+        self._connections.update_extra(name, changes)
 
 
 def _spellings(value: str) -> set[str]:

@@ -111,11 +111,14 @@ class Node:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def wait(self) -> None:
-        """Until a started node has finished."""
+    def wait(self, timeout: float | None = None) -> bool:
+        """Until a started node has finished. False if the timeout came first."""
+        if timeout is not None:
+            return self._finished.wait(timeout)
         # A signal that lands on another thread is handled only when this one next wakes.
         while not self._finished.wait(SIGNAL_CHECK_SECONDS):
             pass
+        return True
 
     def step(self) -> float:
         """One turn. Returns the seconds until the next is needed, if nothing wakes the node before."""
@@ -152,6 +155,7 @@ class Node:
             agenda = read_agenda(tx, self.id)
             if agenda.has_stops:
                 self._worker.obey_stop_requests(tx)
+            self._worker.warm_ahead(tx, agenda.next_wake_at)
         return agenda
 
     def _hear_hint(self) -> None:

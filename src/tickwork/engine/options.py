@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, NoReturn
 
 from tickwork.engine.programs import Program
 from tickwork.model.connection import Connections
 from tickwork.model.errors import NotFoundError
 from tickwork.model.runs import Claim, Outcome, OutputChunk
+from tickwork.model.settings import Settings
 from tickwork.steps.handlers import HandlerSet
 from tickwork.store.positions import Fired
 from tickwork.store.transaction import Transaction
@@ -65,7 +66,7 @@ class NodeOptions:
     fires_schedules: bool = True
     only_run_id: int | None = None
     allow_user: bool = False
-    lease: float = 30.0
+    settings: Settings = field(default_factory=Settings.model_construct)
     handler_sets: Sequence[HandlerSet] = ()
     warm: bool = False
     """Start the handlers' child processes before the first claim."""

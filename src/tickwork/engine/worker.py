@@ -8,12 +8,15 @@ from tickwork.engine.liveness import Liveness
 from tickwork.engine.options import NodeOptions
 from tickwork.engine.programs import Programs
 from tickwork.engine.recorder import Recorder, tell
-from tickwork.model.lanes import tags_of
+from tickwork.model.lanes import needs_handlers, tags_of
 from tickwork.model.runs import RunState
-from tickwork.store.claims import claim_runs, claims_of, ready_lanes, return_claims, stop_requests
+from tickwork.store.claims import claim_runs, claims_of, lanes_due_by, ready_lanes, return_claims, stop_requests
 from tickwork.store.progress import steps_of
 from tickwork.store.transaction import Transaction
 
+WARM_AHEAD_MS = 5000
+WARM_EVERY_MS = 1000
+WARM_LOOK_AT_MOST = 200
 CUT_OFF = "the worker lost touch with the database, and stopped the attempt before another could run beside it"
 
 
@@ -30,6 +33,8 @@ class Worker:
         self.in_doubt = False
         """A commit may have gone through unseen, so the database's idea of what runs here has to be checked."""
         self.claimed = 0
+        self._has_children = any(each.isolate for app in options.handler_sets for each in app.handlers.values())
+        self._warmed_at = 0
         executor.loop.call_soon_threadsafe(self._guard_lease)
 
     @property
@@ -58,6 +63,17 @@ class Worker:
         self.held.update(attempts)
         self.claimed += len(attempts)
         self._executor.start(attempts)
+
+    def warm_ahead(self, tx: Transaction, next_wake_at: int | None) -> None:
+        """Start child processes shortly before schedules need them, so that an idle node need keep none."""
+        until = tx.now + WARM_AHEAD_MS
+        if not self._has_children or next_wake_at is None or next_wake_at > until:
+            return
+        if abs(tx.now - self._warmed_at) >= WARM_EVERY_MS:
+            self._warmed_at = tx.now
+            lanes = lanes_due_by(tx, until, WARM_LOOK_AT_MOST)
+            if wanted := sum(needs_handlers(lane) and tags_of(lane) <= self._tags for lane in lanes):
+                self._executor.warm(min(wanted, self._options.slots))
 
     def obey_stop_requests(self, tx: Transaction) -> None:
         requests = stop_requests(tx, self._node_id)

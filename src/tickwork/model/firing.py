@@ -27,7 +27,9 @@ class DueSchedule(NamedTuple):
     gap_cause: str | None
     paused_by: str | None
     unfinished: int
-    """Runs in the schedule's overlap gate."""
+    """Runs in the schedule's overlap gate, without the backfilled ones."""
+    backfilling: bool = False
+    """A backfilled run holds the gate. It makes a due time wait, and never makes one be skipped."""
 
 
 class Start(NamedTuple):
@@ -118,7 +120,7 @@ def _start_due_times(firing: Firing, table: Timetable, now: int, awake_since: in
         if behind and (reason := _overlap_refusal(overlap, unfinished, schedule.max_waiting)):
             firing.add_gap(Gap(RunState.SKIPPED, Cause.OVERLAP, reason, due_at, due_at))
             continue
-        firing.entries.append(Start(due_at, behind))
+        firing.entries.append(Start(due_at, behind or bool(schedule.backfilling)))
         unfinished += 1
         if firing.runs_left is not None:
             firing.runs_left -= 1

@@ -8,6 +8,8 @@ from tickwork.model.values import Variables
 
 MAX_REASON_CHARACTERS = 2000
 MAX_RETRY_DELAY_MS = 3_600_000
+# The rank of a backfilled run, and what marks it as one: behind any priority that a workflow can have.
+BACKFILL_RANK = 2_000_000_000
 
 
 class RunState(StrEnum):

@@ -16,5 +16,9 @@ class AddressRefusedError(NetworkError):
     """The address guard stopped the request before any packet was sent."""
 
 
+class ReplyTooLargeError(NetworkError):
+    """The reply was cut off at the size that the caller allows."""
+
+
 class SignInError(NetworkError):
     """An OAuth grant is gone for good, and only a person can renew it."""

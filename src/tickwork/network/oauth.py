@@ -92,7 +92,9 @@ def _renew(given: Connection, connections: Connections | None, trusted: bool) ->
         message = f'connection "{given.name}": {error}'
         raise type(error)(message, status=error.status, retry_after=error.retry_after) from None
     if connections and grant.refresh_token and grant.refresh_token != current.extra.get("refresh_token"):
-        connections.update_extra(given.name, {"refresh_token": grant.refresh_token})
+        # The token must not land in a connection that has since been pointed at somebody else's server.
+        if _same_servers(connections.get(given.name), given):
+            connections.update_extra(given.name, {"refresh_token": grant.refresh_token})
         current = replace(current, extra={**current.extra, "refresh_token": grant.refresh_token})
     for fingerprint, kept in list(_grants.items()):
         if kept.good_until <= time.time():
@@ -104,7 +106,11 @@ def _renew(given: Connection, connections: Connections | None, trusted: bool) ->
 def _latest(given: Connection, connections: Connections | None) -> Connection:
     """The connection as it is stored now, unless it has since been pointed at another server."""
     stored = connections.get(given.name) if connections else given
-    return stored if stored.url == given.url and uses_oauth(stored) else given
+    return stored if _same_servers(stored, given) else given
+
+
+def _same_servers(one: Connection, other: Connection) -> bool:
+    return (one.url, one.extra.get("token_url")) == (other.url, other.extra.get("token_url"))
 
 
 def _form(connection: Connection) -> dict[str, str]:

@@ -19,7 +19,7 @@ import httpcore2
 import httpx2
 
 from tickwork.network import guard
-from tickwork.network.errors import NetworkError
+from tickwork.network.errors import NetworkError, ReplyTooLargeError
 from tickwork.network.reply import Reply, server_of
 
 T = TypeVar("T")
@@ -59,7 +59,9 @@ class Pools:
                 async for chunk in response.aiter_bytes():
                     content += chunk
                     if len(content) > max_bytes:
-                        raise NetworkError(f"the reply of {server_of(url)} is over the limit of {max_bytes:,} bytes")
+                        raise ReplyTooLargeError(
+                            f"the reply of {server_of(url)} is over the limit of {max_bytes:,} bytes"
+                        )
         except _FAILURES as error:
             raise NetworkError(_describe(error, server_of(url))) from None
         return Reply(url, raw.status, httpx2.Headers(raw.headers), bytes(content))

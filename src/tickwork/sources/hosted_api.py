@@ -74,4 +74,4 @@ class HostedApi:
                 raise reply.unexpected("the expected answer") from None
         except NetworkError as error:
             # No status: a 404 from a proxy or a token server must not pass for "that mail is gone".
-            raise ApiError(str(error), error.retry_after) from None
+            raise ApiError(str(error), error.retry_after) from error

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from tickwork.model.connection import Connection, Connections
 from tickwork.model.durations import Duration
+from tickwork.model.settings import Settings
 from tickwork.model.spec import Spec
 from tickwork.model.templates import Expression, evaluate
 from tickwork.model.values import Json, Variables
@@ -31,6 +32,9 @@ class Host(Protocol):
     @property
     def allow_user(self) -> bool:
         """Whether steps may name the user to run as."""
+
+    @property
+    def settings(self) -> Settings: ...
 
     def resource(self, make: Callable[["Host"], R]) -> R:
         """This worker's one `make(host)`, created on first use and closed when the worker stops."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Integer, Text, insert, select, update
 
-from tickwork.model.runs import FAILURES, Outcome, Route, RunState, Stage
+from tickwork.model.runs import BACKFILL_RANK, FAILURES, Outcome, Route, RunState, Stage
 from tickwork.store.claims import NODE
 from tickwork.store.gates import GATES, admit, admit_after, lock_gates
 from tickwork.store.queue import fit_reason, gate_or_none
@@ -90,9 +90,13 @@ def cancel_run(tx: Transaction, run_id: int, reason: str) -> None:
     _cancel(tx, runs.c.id == run_id, reason)
 
 
+def cancel_runs(tx: Transaction, run_ids: Sequence[int], reason: str) -> None:
+    _cancel(tx, among(runs.c.id, run_ids), reason)
+
+
 def cancel_overlapping(tx: Transaction, trigger_ids: Sequence[int], reason: str) -> None:
     if trigger_ids:
-        _cancel(tx, runs.c.overlap_gate.in_(trigger_ids), reason)
+        _cancel(tx, runs.c.overlap_gate.in_(trigger_ids) & (runs.c.rank != BACKFILL_RANK), reason)
 
 
 def cancel_waiting(tx: Transaction, workflow_ids: Sequence[int], reason: str) -> None:

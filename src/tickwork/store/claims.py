@@ -12,7 +12,7 @@ from tickwork.store.queue import NOW
 from tickwork.store.sql import Batch, Prepared, at_stage, constant
 from tickwork.store.tables.nodes import EVERY_WORKSPACE, loaded_handlers
 from tickwork.store.tables.runs import runs
-from tickwork.store.tables.workflows import needed_handlers, triggers
+from tickwork.store.tables.workflows import needed_handlers, triggers, workflows
 from tickwork.store.transaction import Transaction
 
 NODE = bindparam("node", type_=BigInteger)
@@ -47,6 +47,20 @@ _STOPPING = Prepared(_stopping)
 
 def read_agenda(tx: Transaction, node_id: int) -> Agenda:
     return Agenda(*tx.rows(_AGENDA, node=node_id)[0])
+
+
+_LANES_DUE = Prepared(
+    select(workflows.c.lane)
+    .join_from(triggers, workflows)
+    .where(triggers.c.wake_at <= bindparam("until", type_=BigInteger))
+    .order_by(triggers.c.wake_at)
+    .limit(bindparam("most", type_=Integer))
+)
+
+
+def lanes_due_by(tx: Transaction, until: int, most: int) -> list[str]:
+    """The lane of each of the first schedules that fall due by then."""
+    return [lane for (lane,) in tx.rows(_LANES_DUE, until=until, most=most)]
 
 
 def stop_requests(tx: Transaction, node_id: int) -> dict[int, str]:

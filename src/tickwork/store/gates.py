@@ -50,7 +50,8 @@ class _Gate:
         )
         self._promote = Prepared(
             update(runs)
-            .where(runs.c.id == ids["id"], at_stage(parked))
+            # Adding zero keeps the planner on the ids, and off everything else that is parked.
+            .where(runs.c.id == ids["id"], runs.c.stage + constant(0) == constant(parked))
             .values(stage=onward, ready_at=bindparam("now"))
             .returning(runs.c.limit_gate)
         )
@@ -72,7 +73,7 @@ class _Gate:
         return [gate for (gate,) in tx.rows(self._promote, admitted, now=tx.now)]
 
 
-_OVERLAP = _Gate("overlap_gate", Stage.BEHIND_OVERLAP, ("due_at",), lambda _: constant(1), TOWARDS_LIMIT)
+_OVERLAP = _Gate("overlap_gate", Stage.BEHIND_OVERLAP, ("rank", "due_at"), lambda _: constant(1), TOWARDS_LIMIT)
 _LIMIT = _Gate(
     "limit_gate", Stage.BEHIND_LIMIT, ("rank", "due_at", "id"), lambda run: run.c.capacity, constant(Stage.READY)
 )

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import BigInteger, ColumnElement, Integer, Text, bindparam, func, select, update
 
 from tickwork.model.firing import DueSchedule, Firing, Start, plan_settling
-from tickwork.model.runs import Gap, NewRun, Route
+from tickwork.model.runs import BACKFILL_RANK, Gap, NewRun, Route, Stage
 from tickwork.schedules.timetable import timetable
 from tickwork.store.attempts import cancel_overlapping
 from tickwork.store.gates import admit, lock_gates
 from tickwork.store.queue import NOW, add_gaps, add_runs, extend_gaps, fit_reason
-from tickwork.store.sql import Batch, Prepared
+from tickwork.store.sql import Batch, Prepared, constant
 from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
@@ -29,6 +29,8 @@ ROUTE = (
 )
 IS_ACTIVE = workflows.c.enabled & ~workflows.c.dormant & workflows.c.retired_at.is_(None)
 
+_in_gate = (runs.c.overlap_gate == triggers.c.id, runs.c.stage.is_not(None))
+_is_backfill = runs.c.rank == constant(BACKFILL_RANK)
 _schedules = select(
     triggers.c.id,
     triggers.c.workflow_id,
@@ -42,7 +44,8 @@ _schedules = select(
     triggers.c.gap_run_id,
     triggers.c.gap_cause,
     func.coalesce(workflows.c.paused_by, triggers.c.paused_by),
-    select(func.count()).where(runs.c.overlap_gate == triggers.c.id, runs.c.stage.is_not(None)).scalar_subquery(),
+    select(func.count()).where(*_in_gate, ~_is_backfill).scalar_subquery(),
+    select(runs.c.id).where(*_in_gate, runs.c.stage > constant(Stage.BEHIND_OVERLAP), _is_backfill).exists(),
 )
 _DUE = Prepared(
     _schedules.join_from(triggers, workflows)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import delete, func, select
 
+from tickwork.store.outlook_pruning import note_pruning
 from tickwork.store.sql import among
 from tickwork.store.tables.runs import runs
 from tickwork.store.transaction import Transaction
@@ -51,4 +52,5 @@ def surplus_runs(tx: Transaction, workflow_id: int, trigger_id: int | None, afte
 
 def delete_runs(tx: Transaction, run_ids: Collection[int]) -> int:
     """With their output, steps and attempts. An unfinished run is left alone."""
+    note_pruning(tx, run_ids)
     return tx.execute(delete(runs).where(among(runs.c.id, run_ids), runs.c.stage.is_(None))).rowcount

@@ -9,6 +9,7 @@ from tickwork.model.concurrency import limit_gate
 from tickwork.model.errors import StepError
 from tickwork.model.runs import MAX_REASON_CHARACTERS, Gap, NewRun, Route, RunState, Stage
 from tickwork.model.values import shorten, storable
+from tickwork.store.files import link_run_files
 from tickwork.store.gates import TOWARDS_LIMIT, admit, lock_gates
 from tickwork.store.sql import Batch, Prepared, at_stage
 from tickwork.store.tables.runs import run_keys, runs
@@ -59,6 +60,8 @@ def add_runs(tx: Transaction, new_runs: Sequence[NewRun]) -> list[int]:
         place = (-route.priority, trigger_id, stage, due_at, overlap_gate, gate, capacity)
         rows.append((*route[:4], *place, variables, event, started_by))
     ids = _in_order(tx.rows(_ADD_RUNS, rows, now=tx.now))
+    carrying = ((run_id, run) for run_id, run in zip(ids, new_runs, strict=True) if run.variables or run.event)
+    link_run_files(tx, ((run_id, run.route.workspace_id, run.variables, run.event) for run_id, run in carrying))
     admit(tx, limit_gates=gates)
     if ids:
         tx.hint()
@@ -121,7 +124,10 @@ _ADD_GAPS = Prepared(
 def add_gaps(tx: Transaction, gaps: Sequence[tuple[Route, int, Gap]]) -> list[int]:
     """Record what never became work, each with its route and trigger. Returns the records' ids in the same order."""
     rows = [(*route[:3], trigger_id, *gap._replace(reason=fit_reason(gap.reason))) for route, trigger_id, gap in gaps]
-    return _in_order(tx.rows(_ADD_GAPS, rows, now=tx.now))
+    ids = _in_order(tx.rows(_ADD_GAPS, rows, now=tx.now))
+    added = zip(ids, gaps, strict=True)
+    link_run_files(tx, ((gap_id, route.workspace_id, None, gap.event) for gap_id, (route, _, gap) in added))
+    return ids
 
 
 _longer = Batch(id=BigInteger, last_due_at=BigInteger, more=BigInteger)

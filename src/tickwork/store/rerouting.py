@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import BigInteger, Integer, SmallInteger, Text, select, update
 
 from tickwork.model.lanes import keep_machine
-from tickwork.model.runs import Stage
+from tickwork.model.runs import BACKFILL_RANK, Stage
 from tickwork.store.gates import TOWARDS_LIMIT, admit, lock_gates
 from tickwork.store.positions import routes_of
 from tickwork.store.queue import gate_or_none
@@ -28,7 +28,7 @@ def reroute_runs(tx: Transaction, workflow_ids: Collection[int]) -> None:
     lock_gates(tx)
     columns = ("id", "workflow_id", "version_id", "lane", "attempt", "stage", "limit_gate", "variables", "event")
     # Adding zero keeps the planner on the short queue, and off the workflows' long history.
-    unfinished = select(*(runs.c[name] for name in columns)).where(
+    unfinished = select(runs.c.rank, *(runs.c[name] for name in columns)).where(
         runs.c.stage.is_not(None), among(runs.c.workflow_id + 0, workflow_ids)
     )
     found = tx.execute(unfinished.with_for_update(key_share=True)).all()
@@ -41,7 +41,8 @@ def reroute_runs(tx: Transaction, workflow_ids: Collection[int]) -> None:
         if stage in (Stage.BEHIND_LIMIT, Stage.READY):
             stage = Stage.READY if gate is None else Stage.BEHIND_LIMIT
         version = (run.version_id, run.lane) if run.attempt else (route.version_id, keep_machine(run.lane, route.lane))
-        rows.append((run.id, *version, -route.priority, gate, capacity, stage))
+        rank = BACKFILL_RANK if run.rank == BACKFILL_RANK else -route.priority
+        rows.append((run.id, *version, rank, gate, capacity, stage))
         gates |= {gate, run.limit_gate}
     tx.rows(_REROUTE, rows)
     admit(tx, limit_gates=gates)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from pydantic import Field
 
 from tickwork.model.values import Json
+from tickwork.network.errors import ReplyTooLargeError
 from tickwork.sources.base import PollContext, SourceError
 from tickwork.sources.google_api import GoogleApi, GoogleReply
 from tickwork.sources.hosted_api import MAX_PAGES, ApiError
@@ -125,7 +126,7 @@ class Gmail:
         except ApiError as error:
             if error.status == 404:
                 return None
-            if "is over the limit of" not in str(error):
+            if not isinstance(error.__cause__, ReplyTooLargeError):
                 raise
         described = self._api.get(path, Message, {"format": "metadata"})
         described.size_estimate = max(described.size_estimate, MAX_MAIL_BYTES + 1)

@@ -40,10 +40,12 @@ runs = numbered_table(
     Column("event", Text),
     Column("result", Text),
     partial_index("runs_queue", "stage", "lane", "rank", "due_at", "id", where="stage IS NOT NULL"),
-    partial_index("runs_delayed", "ready_at", where=f"stage = {Stage.DELAYED}"),
+    partial_index("runs_delayed", "stage", "ready_at", where=f"stage = {Stage.DELAYED}"),
     partial_index("runs_stopping", "node_id", where="stop IS NOT NULL"),
     partial_index(
-        "runs_overlap_gate", "overlap_gate", "stage", "due_at", where="overlap_gate IS NOT NULL AND stage IS NOT NULL"
+        "runs_overlap_gate",
+        *("overlap_gate", "stage", "rank", "due_at"),
+        where="overlap_gate IS NOT NULL AND stage IS NOT NULL",
     ),
     partial_index(
         "runs_limit_gate",
