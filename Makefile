@@ -17,7 +17,7 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed-benchmark
-	$(BIN)/python -m benchmarks.burst
+	$(BIN)/python -m benchmarks.peers
 
 EXTRAS_run := .
 EXTRAS_test := '.[test]'
