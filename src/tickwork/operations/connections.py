@@ -1,6 +1,7 @@
 """Saving, listing and removing connections. What is sealed goes in, and never comes back out through here."""
 
 import json
+import socket
 from collections.abc import Mapping
 
 from tickwork.engine.vault_connections import WorkspaceConnections, destination
@@ -18,6 +19,7 @@ from tickwork.operations.connections_checks import (
 )
 from tickwork.operations.views import Moment, View, moment
 from tickwork.store.connections import SealedConnection, all_connections, connection_named, delete_connection
+from tickwork.store.nodes import live_nodes
 from tickwork.store.sealed import lock_sealed
 from tickwork.store.transaction import Transaction
 
@@ -113,11 +115,22 @@ def rotate_key(caller: Caller) -> int:
     caller.require_administrator()
 
     def rotate(tx: Transaction) -> int:
+        _refuse_to_strand_other_machines(tx, caller)
         count = caller.installation.vault.rotate(tx)
         caller.audit(tx, "key.rotate", "installation")
         return count
 
     return caller.database.transact(rotate)
+
+
+def _refuse_to_strand_other_machines(tx: Transaction, caller: Caller) -> None:
+    if caller.installation.vault.keys.file is None or caller.database.backend.file:
+        return
+    if elsewhere := {node.host for node in live_nodes(tx)} - {socket.gethostname()}:
+        raise ConflictError(
+            f"a node on {min(elsewhere)} would not get the new key, which goes into a file on this machine: "
+            "give every node the key through TICKWORK_KEY, and rotate that way"
+        )
 
 
 def _connections(caller: Caller) -> WorkspaceConnections:

@@ -10,7 +10,14 @@ from tickwork.operations.accounts.links import (
     reset_link,
     setup_link,
 )
-from tickwork.operations.accounts.members import MemberView, change_member, list_members, remove_member
+from tickwork.operations.accounts.members import (
+    CallerView,
+    MemberView,
+    change_member,
+    describe_caller,
+    list_members,
+    remove_member,
+)
 from tickwork.operations.accounts.sessions import (
     SESSION_SECONDS,
     Language,
@@ -41,6 +48,7 @@ from tickwork.operations.accounts.workspaces import (
 __all__ = [
     "MIN_PASSWORD_CHARACTERS",
     "SESSION_SECONDS",
+    "CallerView",
     "Language",
     "LinkView",
     "MemberView",
@@ -54,6 +62,7 @@ __all__ = [
     "change_password",
     "create_token",
     "create_workspace",
+    "describe_caller",
     "in_workspace",
     "invite",
     "list_members",

@@ -33,6 +33,24 @@ class MemberView(View):
     invited_until: Moment | None = None
 
 
+class CallerView(View):
+    who: str
+    workspace: str
+    role: Role
+    is_administrator: bool
+    host_access: bool
+
+
+def describe_caller(caller: Caller) -> CallerView:
+    return CallerView(
+        who=caller.who,
+        workspace=caller.workspace.name,
+        role=caller.role,
+        is_administrator=caller.is_administrator,
+        host_access=caller.may_reach_host,
+    )
+
+
 def list_members(caller: Caller) -> list[MemberView]:
     """With those whose invitation is still open."""
     caller.require(Role.VIEWER)
