@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -14,6 +14,8 @@ from tickwork.model.workflows import Owner, OwnerKind, StoredWorkflow, WorkflowD
 from tickwork.operations.calendars import calendars_of
 from tickwork.operations.caller import Caller
 from tickwork.operations.host_access import check_host_access
+from tickwork.operations.item_triggers import ItemTriggers
+from tickwork.operations.plans import Allowance
 from tickwork.operations.views import View
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.gates import lock_gates
@@ -59,9 +61,10 @@ def save(
     caller.require(Role.EDITOR)
     lock_gates(tx)
     stored = workflows_by_name(tx, caller.workspace.id, [*(each.workflow.id for each in submissions), *retire])
+    allowance = Allowance(tx, caller.workspace.id, retire)
     retire_workflows(tx, [stored[name].id for name in retire])
     drafter = _Drafter(tx, caller, stored.values())
-    saving, drafts = Saving(), []
+    saving, drafted = Saving(), []
     for submission in submissions:
         name = submission.workflow.id
         old = stored.get(name)
@@ -76,11 +79,14 @@ def save(
             # An operator's tuning belongs to one owner's workflow, and ends with it.
             overrides = old.version.overrides if old and old.owner.kind == submission.owner.kind else None
             overrides = overrides if live or submission.owner.kind != OwnerKind.API else None
-            drafts.append(drafter.draft(submission, old, overrides, caller.may_reach_host))
+            drafted.append((submission, drafter.draft(submission, old, overrides, caller.may_reach_host)))
             saving.saved.append(Saved(id=name, change="updated" if live else "created"))
         except TickworkError as error:
             saving.refused.append((submission, error))
-    save_workflows(tx, caller.workspace.id, drafts, stored, caller.who)
+    over_cap = allowance.refusals([submission.workflow for submission, _ in drafted])
+    saving.refused += [(each, over_cap[draft.name]) for each, draft in drafted if draft.name in over_cap]
+    _store(tx, caller, [(each.workflow, draft) for each, draft in drafted if draft.name not in over_cap], stored)
+    saving.saved = [each for each in saving.saved if each.id not in over_cap]
     saving.saved += [Saved(id=name, change="retired") for name in retire]
     changes = [Change(_ACTIONS[each.change], each.id) for each in saving.saved if each.change in _ACTIONS]
     record_changes(tx, caller.workspace.id, caller.who, changes)
@@ -96,7 +102,9 @@ def save_again(
     """
     submission = Submission(workflow or definition_of(old), old.owner, old.version.folder)
     draft = _Drafter(tx, caller, [old]).draft(submission, old, overrides, old.version.trusted)
-    save_workflows(tx, caller.workspace.id, [draft], {old.name: old}, caller.who)
+    for refusal in Allowance(tx, caller.workspace.id).refusals([submission.workflow]).values():
+        raise refusal
+    _store(tx, caller, [(submission.workflow, draft)], {old.name: old})
 
 
 def definition_of(workflow: StoredWorkflow) -> Workflow:
@@ -104,6 +112,19 @@ def definition_of(workflow: StoredWorkflow) -> Workflow:
 
 
 _ACTIONS = {"created": "workflow.create", "updated": "workflow.update", "retired": "workflow.retire"}
+
+
+def _store(
+    tx: Transaction,
+    caller: Caller,
+    drafted: Sequence[tuple[Workflow, WorkflowDraft]],
+    stored: Mapping[str, StoredWorkflow],
+) -> None:
+    if not drafted:
+        return
+    item_triggers = ItemTriggers(tx, caller.workspace.id, [stored[d.name] for _, d in drafted if d.name in stored])
+    ids = save_workflows(tx, caller.workspace.id, [draft for _, draft in drafted], stored, caller.who)
+    item_triggers.follow({ids[workflow.id]: workflow for workflow, _ in drafted})
 
 
 def _is_unchanged(old: StoredWorkflow, submission: Submission, caller: Caller) -> bool:

@@ -1,0 +1,1 @@
+"""App triggers and webhooks: from new items to runs, each item once."""
