@@ -1,30 +1,55 @@
-"""An operator's tuning of a workflow, kept apart from the definition so that it survives the next apply."""
+"""An operator's tuning of a workflow, kept apart from the definition so that it survives the next apply.
+
+The owner may rewrite the workflow underneath, so a value that no longer fits is passed over and never an error.
+"""
 
 from collections.abc import Sequence
 
 from tickwork.model.values import Json
 
 ALL_SCHEDULES = ""
-_TIMINGS = ("every", "cron")
+PERIODS = ("every", "cron")
+
+
+def batched_steps(definition: dict[str, Json]) -> list[dict[str, Json]]:
+    return [step for step in definition["steps"] if _has_items(step)]
 
 
 def tune_work(definition: dict[str, Json], overrides: dict[str, Json]) -> dict[str, Json]:
-    """Apply `timeout`, and `batch_size` and `batch_timeout` to the steps that have items."""
-    tuned = {**definition, "timeout": overrides["timeout"]} if "timeout" in overrides else dict(definition)
-    batching = {key: overrides[key] for key in ("batch_size", "batch_timeout") if key in overrides}
-    tuned["steps"] = [
-        {**step, **batching} if step.get("for_each") or step.get("items") else step for step in definition["steps"]
-    ]
+    """Apply `timeout`, `batch_size` and `batch_timeout`. A workflow without items counts as one batch."""
+    tuned = {**definition, "steps": [_tune_step(step, overrides) for step in definition["steps"]]}
+    if "timeout" in overrides:
+        tuned["timeout"] = overrides["timeout"]
+    elif "batch_timeout" in overrides and not batched_steps(definition):
+        tuned["timeout"] = overrides["batch_timeout"]
     return tuned
 
 
 def tune_schedules(definition: dict[str, Json], names: Sequence[str], overrides: dict[str, Json]) -> dict[str, Json]:
-    """Apply `schedules`: `every`, `cron` and `overlap`, by the trigger's name or for ALL_SCHEDULES."""
+    """Apply `schedules`: `every`, `cron` and `overlap`, by the trigger's name or for ALL_SCHEDULES.
+
+    A period for ALL_SCHEDULES was meant for the only schedule there was, so it goes to the first of its kind.
+    """
     wanted = overrides.get("schedules", {})
+    common = dict(wanted.get(ALL_SCHEDULES, {}))
     triggers = []
     for name, trigger in zip(names, definition.get("triggers", ()), strict=True):
-        changes = {**wanted.get(ALL_SCHEDULES, {}), **wanted.get(name, {})}
-        # A period replaces only one of its own kind, in case the owner has since rewritten the schedule.
-        changes = {key: value for key, value in changes.items() if key not in _TIMINGS or key in trigger}
-        triggers.append({**trigger, **changes} if any(key in trigger for key in _TIMINGS) else trigger)
+        if period := next((key for key in PERIODS if trigger.get(key)), None):
+            changes = {**common, **wanted.get(name, {})}
+            common.pop(period, None)
+            # With its name as its id, it cannot clash with a neighbour that now has the same timing.
+            trigger = {**trigger, "id": name, **{key: changes[key] for key in (period, "overlap") if key in changes}}
+        triggers.append(trigger)
     return {**definition, "triggers": triggers}
+
+
+def _has_items(step: dict[str, Json]) -> bool:
+    return bool(step.get("for_each") or step.get("items"))
+
+
+def _tune_step(step: dict[str, Json], overrides: dict[str, Json]) -> dict[str, Json]:
+    if not _has_items(step):
+        return step
+    # A step without a batch size is written for one `item`, and could not take a `batch`.
+    keys = ("batch_timeout", "batch_size") if step.get("batch_size") else ("batch_timeout",)
+    return {**step, **{key: overrides[key] for key in keys if key in overrides}}

@@ -1,0 +1,30 @@
+"""Which plans are open, and whether `video-project` has anything to do at all."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from tickwork.model.errors import ConflictError
+from tickwork.model.workflows import OwnerKind
+from tickwork.operations.task_table_built_in import built_in_task
+from tickwork.schedules.windows import Windows, parse_windows
+from tickwork.store.recording import StoredPlan, forget_unplanned, has_work, in_workspace, lock_recording
+from tickwork.store.transaction import Transaction
+from tickwork.store.workflows import set_dormant
+
+
+@lru_cache(maxsize=4096)
+def windows_of(text: str) -> Windows:
+    return parse_windows(text)
+
+
+def open_plans(plans: Iterable[StoredPlan], now: int) -> set[int]:
+    return {plan.id for plan in plans if plan.enabled and windows_of(plan.windows).contains(now, plan.timezone)}
+
+
+def wake_or_rest(tx: Transaction, workspace_id: int) -> None:
+    task = built_in_task(tx, workspace_id)
+    lock_recording(tx, workspace_id)
+    if task.owner.kind != OwnerKind.BUILT_IN:
+        raise ConflictError(f'recording plans need the id "{task.name}", which a workflow of {task.owner} has taken')
+    forget_unplanned(tx, in_workspace(workspace_id))
+    set_dormant(tx, [task.id], not has_work(tx, workspace_id))
