@@ -134,6 +134,18 @@ def rotate(context: typer.Context) -> None:
     say(f"Secrets encrypted anew: {count}. The key is the first line of {where}; only backups need the later lines.")
 
 
+@key.command()
+def forget(context: typer.Context, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False) -> None:
+    """When the key is lost for good: remove every workspace's connections, so that they can be added again."""
+    from tickwork.operations.connections import forget_key
+
+    caller = caller_of(context)
+    if not (yes or typer.confirm("Is the key on no other machine and in no backup?", err=True)):
+        raise InvalidInputError("nothing was removed")
+    lost = forget_key(caller)
+    print_table(("workspace", "add again"), [(name, ", ".join(names)) for name, names in lost.items()], "Done.")
+
+
 def _report(saved: "ConnectionView", as_json: bool) -> None:
     if as_json:
         print_view(saved)

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from tickwork.engine.vault_connections import WorkspaceConnections
 from tickwork.engine.vault_keys import Key, KeyRing
 from tickwork.model.connection import Connections
-from tickwork.model.errors import SetupError
+from tickwork.model.errors import ConflictError, SetupError
 from tickwork.model.settings import Settings
 from tickwork.store.database import Database
-from tickwork.store.sealed import any_sealed, lock_sealed, replace_sealed
+from tickwork.store.sealed import any_sealed, discard_sealed, lock_sealed, replace_sealed
 from tickwork.store.transaction import Transaction
 
 Place = Sequence[str | int | None]
@@ -58,6 +58,13 @@ class Vault:
                 "with the new key on its first line and the present one on its second"
             )
         return replace_sealed(tx, lambda text: _encrypt(new, self._decrypt(sealed := _parse(text)), sealed.place))
+
+    def forget(self, tx: Transaction) -> None:
+        """Discard all that is sealed, for when its key is gone for good."""
+        lock_sealed(tx)
+        if (sealed := any_sealed(tx)) is None or self.keys.holds(_parse(sealed).key_id):
+            raise ConflictError("no key is missing, so nothing was discarded")
+        discard_sealed(tx)
 
     def _key_in_use(self, tx: Transaction) -> Key | None:
         lock_sealed(tx)

@@ -40,15 +40,18 @@ class KeyRing:
             if key.id == key_id:
                 return key
         if self.file is None:
-            problem = "TICKWORK_KEY is not the key"
+            problem = "TICKWORK_KEY is another"
         elif self._lines():
-            problem = f"{self.file} does not hold the key"
+            problem = f"{self.file} does not hold it"
         else:
-            problem = f"TICKWORK_KEY is not set and {self.file} is missing or empty, so there is not the key"
+            problem = f"TICKWORK_KEY is not set and {self.file} is missing or empty"
         raise SetupError(
-            f"{problem} that this database's secrets are encrypted with. "
-            "Restore that key; if it is lost, remove every connection and add them again"
+            f"the key that encrypted this database's secrets is not here: {problem}. "
+            "Restore it; if it is lost for good, see `tickwork key forget --help`"
         )
+
+    def holds(self, key_id: str) -> bool:
+        return any(key.id == key_id for key in self._keys())
 
     def newest(self) -> Key:
         return next(self._keys(), None) or self.add()

@@ -18,10 +18,12 @@ from tickwork.operations.connections_checks import (
     dependents_of_connections,
 )
 from tickwork.operations.views import Moment, View, moment
+from tickwork.store.audit import Change, record_changes
 from tickwork.store.connections import SealedConnection, all_connections, connection_named, delete_connection
 from tickwork.store.nodes import live_nodes
 from tickwork.store.sealed import lock_sealed
 from tickwork.store.transaction import Transaction
+from tickwork.store.workspaces import all_workspaces
 
 MAX_CONNECTIONS = 1000
 
@@ -121,6 +123,23 @@ def rotate_key(caller: Caller) -> int:
         return count
 
     return caller.database.transact(rotate)
+
+
+def forget_key(caller: Caller) -> dict[str, list[str]]:
+    """Give up a lost key and all that it encrypted. Returns the connections to add again, by workspace."""
+    caller.require_administrator()
+
+    def forget(tx: Transaction) -> dict[str, list[str]]:
+        lock_sealed(tx)
+        lost = {each: [one.name for one in all_connections(tx, each.id)] for each in all_workspaces(tx)}
+        caller.installation.vault.forget(tx)
+        caller.audit(tx, "key.forget", "installation")
+        for workspace, names in lost.items():
+            changes = [Change("connection.remove", name, "its key was lost") for name in names]
+            record_changes(tx, workspace.id, caller.who, changes)
+        return {workspace.name: names for workspace, names in lost.items() if names}
+
+    return caller.database.transact(forget)
 
 
 def _refuse_to_strand_other_machines(tx: Transaction, caller: Caller) -> None:

@@ -36,6 +36,12 @@ def replace_sealed(tx: Transaction, replacement: Callable[[str], str]) -> int:
     return count
 
 
+def discard_sealed(tx: Transaction) -> None:
+    """With its row, unless the row can do without it."""
+    for column in _sealed_columns():
+        tx.execute(update(column.table).values({column: None}) if column.nullable else delete(column.table))
+
+
 @cache
 def _sealed_columns() -> list[Column[str]]:
     return [column for table in whole_schema().tables.values() for column in table.c if column.info.get("sealed")]

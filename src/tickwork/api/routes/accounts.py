@@ -1,13 +1,15 @@
 """Signing in, one-time links, and one's own account."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from fastapi import Depends, Request
-from pydantic import Field
+from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from tickwork.api.bodies import RequestBody, body_limit
 from tickwork.api.dependencies import CurrentCaller, CurrentInstallation
 from tickwork.api.routing import new_router
+from tickwork.definitions.faults import explain
+from tickwork.engine.masking import MASK
 from tickwork.model.errors import ForbiddenError
 from tickwork.operations import accounts
 from tickwork.operations.views import View
@@ -39,12 +41,27 @@ SessionIfAny = Annotated[str | None, Depends(_session)]
 Session = Annotated[str, Depends(_required_session)]
 
 
-class SignIn(RequestBody):
+class SecretBody(RequestBody):
+    """A refusal usually quotes the value at fault. One of these names only its field."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _hide_values(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(data)
+        except ValidationError as failure:
+            errors = failure.errors()
+        for error in errors:
+            error["input"] = None if error["input"] is None else MASK
+        raise explain(errors, data, lambda place: (cls, place))
+
+
+class SignIn(SecretBody):
     email: str
     password: Secret
 
 
-class LinkLookUp(RequestBody):
+class LinkLookUp(SecretBody):
     token: Secret
     """The last part of the link."""
 
@@ -64,7 +81,7 @@ class UserSettings(RequestBody):
     timezone: str | None = Field(default=None, examples=["Asia/Tokyo"])
 
 
-class PasswordChange(RequestBody):
+class PasswordChange(SecretBody):
     current_password: Secret
     new_password: Secret
 

@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support.accounts import a_member, cheap_hashes  # noqa: F401
+from tickwork.model.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError, UnauthenticatedError
+from tickwork.operations import accounts
+from tickwork.operations.accounts import authenticate, create_token, list_tokens, revoke_token
+
+ANA = "ana@example.com"
+
+
+def test_a_members_token_neither_outranks_nor_outlives_them(rig):
+    accounts.create_workspace(rig.caller, "other")
+    a_member(accounts.in_workspace(rig.caller, "other"), ANA)
+    ana = a_member(rig.caller, ANA, "editor")
+    with pytest.raises(ForbiddenError):
+        create_token(ana, "more", "admin")
+    token = create_token(ana, "mine", "editor").token
+    assert authenticate(rig.installation, token).who == f"{ANA} (token mine)"
+    accounts.change_member(rig.caller, ANA, "viewer")
+    assert authenticate(rig.installation, token).role == "viewer"
+    accounts.remove_member(rig.caller, ANA)
+    a_member(rig.caller, ANA, "editor")
+    with pytest.raises(UnauthenticatedError):
+        authenticate(rig.installation, token)
+
+
+def test_a_token_administers_only_if_made_so_and_while_its_owner_does(rig):
+    ana = a_member(rig.caller, ANA, administrator=True)
+    a_member(rig.caller, "bo@example.com", administrator=True)
+    plain = authenticate(rig.installation, create_token(ana, "plain", "admin").token)
+    assert (plain.is_administrator, plain.may_reach_host) == (False, False)
+    with pytest.raises(ForbiddenError):
+        create_token(plain, "more", "admin", administrator=True)
+    token = create_token(ana, "all", "admin", administrator=True).token
+    assert authenticate(rig.installation, token).is_administrator
+    accounts.change_member(rig.caller, ANA, administrator=False)
+    assert not authenticate(rig.installation, token).is_administrator
+
+
+def test_a_token_expires_and_takes_those_that_it_made_with_it(rig):
+    first = create_token(rig.caller, "first", "admin", expires_in="1h")
+    second = create_token(authenticate(rig.installation, first.token), "second", "admin")
+    assert second.expires_at == first.expires_at
+    assert [each.used_at is None for each in list_tokens(rig.caller)] == [False, True]
+    rig.clock.advance(3600)
+    with pytest.raises(UnauthenticatedError, match="expired"):
+        authenticate(rig.installation, second.token)
+
+
+@pytest.mark.one_database
+def test_members_see_and_revoke_only_their_own(rig):
+    ana = a_member(rig.caller, ANA)
+    theirs, own = create_token(rig.caller, "ci", "admin"), create_token(ana, "ci", "viewer")
+    assert [each.id for each in list_tokens(ana)] == [own.id]
+    with pytest.raises(NotFoundError):
+        revoke_token(ana, theirs.id)
+    with pytest.raises(ConflictError, match="several"):
+        revoke_token(rig.caller, "ci")
+    revoke_token(ana, "ci")
+    with pytest.raises(UnauthenticatedError):
+        authenticate(rig.installation, own.token)
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize("name", ["", " ", "a\nb", "\0", "\ud800", "x" * 101])
+def test_a_name_is_one_short_line(rig, name):
+    with pytest.raises(InvalidInputError):
+        create_token(rig.caller, name, "viewer")
