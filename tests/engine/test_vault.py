@@ -55,8 +55,13 @@ def test_only_a_lost_key_can_be_forgotten(rig):
     save_connection(rig.caller, "db", secret=SECRET)
     rotate_key(rig.caller)
     assert webhook_address(rig.caller, "deploy", "hook").url == address
-    with pytest.raises(ConflictError, match="no key is missing"):
-        forget_key(rig.caller)
+    rig.configure(key="set by mistake")
+    with pytest.raises(SetupError, match="unset TICKWORK_KEY"):
+        read(rig.caller)
+    for settings in ({"key": "set by mistake"}, {}):
+        rig.configure(**settings)
+        with pytest.raises(ConflictError, match="no key is missing"):
+            forget_key(rig.caller)
     rig.installation.vault.keys.file.unlink()
     assert forget_key(rig.caller) == {"default": ["db"]}
     check_address(rig.installation, address.rpartition("/")[2])

@@ -36,7 +36,7 @@ class _Sealed(NamedTuple):
 class Vault:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.database = database
-        self.keys = KeyRing(settings, database)
+        self.keys = KeyRing(settings.key, database)
 
     def connections_of(self, workspace_id: int) -> Connections:
         return WorkspaceConnections(self, workspace_id)

@@ -8,10 +8,13 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
+from pydantic import SecretStr
+
 from tickwork.model.errors import SetupError
-from tickwork.model.settings import Settings, data_folder
+from tickwork.model.settings import data_folder
 from tickwork.store.database import Database
 
 
@@ -23,8 +26,8 @@ class Key:
 
 
 class KeyRing:
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self._given = settings.key
+    def __init__(self, given: SecretStr | None, database: Database) -> None:
+        self._given = given
         self._database = database
 
     @property
@@ -39,6 +42,8 @@ class KeyRing:
         for key in self._keys():
             if key.id == key_id:
                 return key
+        if self.file is None and (on_disk := KeyRing(None, self._database)).holds(key_id):
+            raise SetupError(f"the secrets are encrypted with a key in {on_disk.file}: unset TICKWORK_KEY, or add it")
         if self.file is None:
             problem = "TICKWORK_KEY is another"
         elif self._lines():
@@ -51,7 +56,9 @@ class KeyRing:
         )
 
     def holds(self, key_id: str) -> bool:
-        return any(key.id == key_id for key in self._keys())
+        """Also in a key file that `TICKWORK_KEY` hides."""
+        hidden = KeyRing(None, self._database)._keys() if self.file is None else ()
+        return any(key.id == key_id for key in chain(self._keys(), hidden))
 
     def newest(self) -> Key:
         return next(self._keys(), None) or self.add()
