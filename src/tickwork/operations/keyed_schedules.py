@@ -13,6 +13,7 @@ from tickwork.operations.calendars import calendars_of
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_workflow
 from tickwork.operations.keyed_drafts import DECLARED_SCHEDULE, KeyedDraft, KeyedDrafter, check_key
+from tickwork.operations.saving import definition_of
 from tickwork.operations.views import DEFAULT_PAGE_SIZE, Moment, Page, moment
 from tickwork.operations.workflows import TriggerView, view_trigger
 from tickwork.schedules.calendars import Calendar
@@ -43,7 +44,6 @@ def save_schedules(caller: Caller, workflow: str, rows: Iterable[Mapping[str, Js
     caller.require(Role.EDITOR)
     with caller.database.read() as tx:
         found = find_workflow(tx, caller, workflow)
-        declared = {trigger.name for trigger in store.declared_triggers(tx, [found.id])}
 
     def calendar(name: str) -> Calendar:
         with caller.database.read() as tx:
@@ -57,7 +57,7 @@ def save_schedules(caller: Caller, workflow: str, rows: Iterable[Mapping[str, Js
             where = f'schedule "{str(row["key"])[:60]}"' if isinstance(row, Mapping) and row.get("key") else None
             raise InvalidInputError(f"{where or f'row {number}'}: {error}", error.field) from None
         by_key[keyed.draft.name] = keyed
-    for key in sorted((declared | {DECLARED_SCHEDULE}).intersection(by_key)):
+    for key in sorted(by_key.keys() & {DECLARED_SCHEDULE, *definition_of(found).trigger_names}):
         raise ConflictError(f'the key "{key}" is kept for a trigger that "{found.name}" itself declares')
     # Equal timings together, so that each is compiled once however many there are.
     drafts = sorted(by_key.values(), key=lambda keyed: keyed.draft.timing or "")

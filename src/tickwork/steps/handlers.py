@@ -41,6 +41,8 @@ class Handler:
     function: Callable[..., Any]
     items: Callable[..., Any] | None = None
     isolate: bool = True
+    takes_batch: bool = True
+    """False for a function that was written for one item at a time, or for none."""
 
 
 @dataclass(frozen=True, slots=True)

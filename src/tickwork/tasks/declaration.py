@@ -37,6 +37,10 @@ class Declaration(NamedTuple):
             raise InvalidInputError(f'task "{self.name}": {error}', getattr(error, "field", None)) from None
 
     @property
+    def takes_batch(self) -> bool:
+        return "batch_size" in self.options
+
+    @property
     def _kinds(self) -> list[str]:
         return [kind for kind in _SCHEDULE_KINDS if self.options.get(kind, False) is not False]
 
@@ -79,7 +83,7 @@ class Declaration(NamedTuple):
         try:
             inspect.signature(self.function).bind(*range(1 + self._has_list))
         except TypeError:
-            portion = ", batch" if "batch_size" in self.options else ", item" if self._has_list else ""
+            portion = ", batch" if self.takes_batch else ", item" if self._has_list else ""
             raise ValueError(f"the function must take (run{portion}); what is passed is in run.variables") from None
         if self.isolate:
             for function in filter(None, (self.function, self.items)):

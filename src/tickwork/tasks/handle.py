@@ -112,9 +112,8 @@ def _pauses(timeout: float | None) -> Iterator[float]:
 
 
 def _still_going(run: "RunDetail") -> TimeoutError:
-    return TimeoutError(
-        f'run {run.id} of "{run.workflow}" is still {run.state}' + (f": {run.reason}" if run.reason else "")
-    )
+    reason = f": {run.reason}" if run.reason else ""
+    return TimeoutError(f'run {run.id} of "{run.workflow}" is still {run.state}{reason}')
 
 
 def _result_of(run: "RunDetail") -> Any:

@@ -67,7 +67,10 @@ class Link:
         return HandlerSet(
             app.name,
             self.caller.workspace.name,
-            {name: Handler(name, task.function, task.items, task.isolate) for name, task in app.tasks.items()},
+            {
+                name: Handler(name, task.function, task.items, task.isolate, task.takes_batch)
+                for name, task in app.tasks.items()
+            },
             app.hooks.child_start,
             app.hooks.around_run,
             replace(locator, settings=settings),

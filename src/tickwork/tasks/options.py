@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from typing import Any, Literal, Required, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 from zoneinfo import ZoneInfo
 
 Duration: TypeAlias = float | str | timedelta
@@ -59,11 +59,6 @@ class WorkflowOptions(TypedDict, total=False):
 
 class TaskOptions(WorkflowOptions, DeclaredScheduleOptions, BatchOptions, total=False):
     pass
-
-
-class ScheduleRow(TimingOptions, total=False):
-    key: Required[str | int]
-    variables: dict[str, Any] | None
 
 
 def as_in_a_file(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,118 @@
+import pytest
+
+from tests.support.apps import app_on, echo, node_for, place
+from tickwork import ConflictError, NotFoundError
+from tickwork.definitions.workflow import Workflow
+from tickwork.model.workflows import Owner, OwnerKind
+from tickwork.operations.saving import Submission, save
+from tickwork.operations.workflows import get_workflow, list_workflows, pause_workflow
+
+
+def declaring(app, *names, **options):
+    for name in names:
+        app.task(name, isolate=False, **options)(echo)
+    return app
+
+
+def start(rig, app_name, *names, **options):
+    declaring(app_on(rig, app_name), *names, **options).link.load()
+
+
+def unnamed(rig, file, *names, variable="app"):
+    module = {"__name__": "jobs", "__file__": file}
+    exec(f"from tickwork import Tickwork\n{variable} = Tickwork()", module)
+    declaring(place(rig, module[variable]), *names).link.load()
+
+
+def owners(rig):
+    return {each.id: each.owner for each in list_workflows(rig.caller).items if each.owner_kind != "built-in"}
+
+
+def make_by_hand(rig, name, step):
+    submission = Submission(Workflow.from_data({"id": name, "steps": [step]}), Owner(OwnerKind.API))
+    rig.database.transact(lambda tx: save(tx, rig.caller, [submission]).raise_first())
+
+
+def test_a_start_retires_only_the_apps_own_tasks_and_keeps_their_history(rig):
+    start(rig, "shop", "kept", "dropped")
+    start(rig, "blog", "other")
+    make_by_hand(rig, "row", {"task": "row"})
+    run = rig.start("dropped")
+    start(rig, "shop", "kept")
+    assert owners(rig) == {"kept": "shop", "other": "blog", "row": None}
+    assert rig.run(run).state == "cancelled"
+
+
+@pytest.mark.one_database
+def test_an_app_that_declares_nothing_retires_nothing(rig, caplog):
+    start(rig, "shop", "job")
+    start(rig, "shop")
+    assert owners(rig) == {"job": "shop"}
+    assert "declares no task at all" in caplog.text
+
+
+@pytest.mark.one_database
+def test_a_restart_changes_nothing_and_keeps_a_pause(rig):
+    start(rig, "shop", "job", every=60)
+    pause_workflow(rig.caller, "job")
+    start(rig, "shop", "job", every=60)
+    workflow = get_workflow(rig.caller, "job")
+    assert (workflow.version, workflow.state) == (1, "paused")
+
+
+@pytest.mark.one_database
+def test_an_old_producer_neither_rolls_back_nor_revives_nor_prunes(rig):
+    start(rig, "shop", "job", "gone")
+    start(rig, "shop", "job", "new", retries=2)
+    old = declaring(app_on(rig), "job", "gone")
+    old.enqueue("job")
+    with pytest.raises(NotFoundError, match="has been retired"):
+        old.enqueue("gone")
+    assert get_workflow(rig.caller, "job").definition["retries"] == 2
+    assert owners(rig).keys() == {"job", "new"}
+
+
+@pytest.mark.one_database
+def test_a_handler_binds_to_a_persons_row_and_never_takes_it(rig, caplog):
+    make_by_hand(rig, "row", {"task": "row"})
+    app = declaring(app_on(rig), "row", every=5)
+    handle = app.enqueue("row", {"n": 1})
+    node_for(rig, app).settle()
+    assert handle.result(0) == {"n": 1}
+    start(rig, "shop", "another")
+    assert (get_workflow(rig.caller, "row").version, owners(rig)["row"], caplog.text) == (1, None, "")
+
+
+@pytest.mark.one_database
+def test_another_owners_id_is_reported_and_stops_no_other_task(rig, caplog):
+    start(rig, "blog", "cleanup")
+    app = declaring(app_on(rig), "cleanup", "job")
+    app.link.load()
+    assert owners(rig) == {"cleanup": "blog", "job": "shop"}
+    assert "belongs to the app blog" in caplog.text
+    with pytest.raises(ConflictError, match='former_names="blog"'):
+        app.enqueue("cleanup")
+
+
+@pytest.mark.one_database
+def test_a_renamed_app_takes_its_tasks_and_their_waiting_runs_along(rig):
+    start(rig, "old", "job", "dropped")
+    run = rig.start("job")
+    node_for(rig, declaring(app_on(rig, "new", former_names="old"), "job")).settle()
+    assert (owners(rig), rig.run(run).state) == ({"job": "new"}, "succeeded")
+
+
+@pytest.mark.one_database
+def test_unnamed_apps_prune_their_own_tasks_alone(rig):
+    unnamed(rig, "/srv/shop/jobs.py", "orders", "dropped")
+    unnamed(rig, "/srv/blog/jobs.py", "posts")
+    unnamed(rig, "/srv/shop/jobs.py", "mail", variable="second")
+    unnamed(rig, "/srv/shop/jobs.py", "orders")
+    assert owners(rig) == {"orders": "jobs", "posts": "jobs", "mail": "jobs.second"}
+
+
+@pytest.mark.one_database
+def test_unnamed_apps_from_one_factory_prune_nothing(rig):
+    for name in ("first", "second"):
+        declaring(app_on(rig, None), name).link.load()
+    assert owners(rig).keys() == {"first", "second"}
