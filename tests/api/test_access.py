@@ -1,25 +1,34 @@
 """Every route, tried with no token, with each role, and by another workspace's admin."""
 
-import importlib
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import pytest
 from fastapi.routing import APIRoute, iter_route_contexts
 from sqlalchemy import func, select
 
-from tests.support.api import refused
+from tests.support.access import all_rows
+from tests.support.api import Api, refused
+from tickwork.api.app import create_api
 from tickwork.api.routing import StrictRoute
 from tickwork.store.tables.workspaces import audit_log
 
 pytestmark = pytest.mark.one_database
 
 CALLERS = ["viewer", "operator", "editor", "admin", "administrator"]
-ROWS = [
-    row
-    for file in sorted(Path(__file__).with_name("access").glob("*.py"))
-    for row in importlib.import_module(f"tests.api.access.{file.stem}").ROWS
-]
+ROWS = all_rows()
+
+
+@pytest.fixture(scope="module")
+def shared_app():
+    return create_api(None)
+
+
+@pytest.fixture
+def api(rig, shared_app):
+    """Making the application anew for each route would take longer than trying it."""
+    shared_app.state.installation = rig.installation
+    with Api(rig, shared_app) as api:
+        yield api
 
 
 def test_every_route_has_a_row_and_every_row_a_route(api):

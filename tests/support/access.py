@@ -1,7 +1,9 @@
 """The rows of the access test. Each file in tests/api/access has a list of them, `ROWS`."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 
@@ -23,11 +25,16 @@ class Row:
     """What those who may do this get. By default any 2xx."""
 
 
+def all_rows():
+    files = sorted((Path(__file__).parents[1] / "api" / "access").glob("*.py"))
+    return [row for file in files for row in importlib.import_module(f"tests.api.access.{file.stem}").ROWS]
+
+
 def a_workflow(rig, name):
     """From a file, with the schedule "daily"."""
     rig.apply(f"{{id: {name}, triggers: [{{id: daily, cron: '@daily'}}], steps: [{{text: hello}}]}}", f"{name}.yaml")
+    return {"workflow_id": name}
 
 
 def a_run(rig, name):
-    a_workflow(rig, name)
-    return {"run_id": rig.start(name)}
+    return {**a_workflow(rig, name), "run_id": rig.start(name)}

@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 import threading
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -15,6 +14,7 @@ from tickwork.api import routes
 from tickwork.api.bodies import BodyLimit
 from tickwork.api.problems import MEDIA_TYPE, Problem, answer_errors_as_problems
 from tickwork.definitions.workflow import Workflow
+from tickwork.engine.node import Node
 from tickwork.operations.installation import Installation
 
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -32,8 +32,8 @@ class _Api(FastAPI):
         return document
 
 
-def create_api(installation: Installation, node_trouble: Callable[[], str | None] = lambda: None) -> FastAPI:
-    """`node_trouble` says what ails the node that serves this, if anything."""
+def create_api(installation: Installation, node: Node | None = None) -> FastAPI:
+    """`node` is the one that this is served beside, if any."""
     app = _Api(
         title="Tickwork",
         version=version("tickwork"),
@@ -50,7 +50,8 @@ def create_api(installation: Installation, node_trouble: Callable[[], str | None
         },
     )
     app.state.installation = installation
-    app.state.node_trouble = node_trouble
+    app.state.node = node
+    app.state.watchers = node.options.watchers if node else ()
     # Set by the server as it stops, for replies that would otherwise never end.
     app.state.closing = threading.Event()
     app.add_middleware(BodyLimit)

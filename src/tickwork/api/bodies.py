@@ -3,9 +3,11 @@
 import json
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidatorFunctionWrapHandler, field_validator
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -15,6 +17,17 @@ from tickwork.model.values import Json, to_json
 MAX_BODY_BYTES = 1024 * 1024
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+def _read_time(given: Json) -> datetime:
+    # Pydantic would take "2027" for seconds since 1970, and years that no zone can show.
+    with suppress(TypeError, ValueError):
+        if (time := datetime.fromisoformat(given)).tzinfo and 1970 <= time.year < 9999:
+            return time
+    raise ValueError("expected a time from 1970 to 9998 with its offset, such as 2027-04-01T09:00:00+09:00")
+
+
+Time = Annotated[datetime, BeforeValidator(_read_time)]
 
 
 class RequestBody(BaseModel):

@@ -122,7 +122,7 @@ def _web_server(installation: "Installation", node: "Node", listener: "socket") 
     from tickwork.server.listening import address_of
     from tickwork.server.running import serving
 
-    with serving(create_app(installation, lambda: node.trouble), listener):
+    with serving(create_app(installation, node), listener):
         log.info("listening on %s", address_of(listener))
         if link := setup_link(installation):
             log.info("create the administrator with this link, which works once: %s", link)

@@ -1,18 +1,18 @@
 """The one ASGI application."""
 
 import importlib.util
-from collections.abc import Callable
 from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tickwork.api.app import create_api
+from tickwork.engine.node import Node
 from tickwork.operations.installation import Installation
 
 
-def create_app(installation: Installation, node_trouble: Callable[[], str | None] = lambda: None) -> FastAPI:
-    app = create_api(installation, node_trouble)
+def create_app(installation: Installation, node: Node | None = None) -> FastAPI:
+    app = create_api(installation, node)
     if importlib.util.find_spec("tickwork.web") and (
         mount := getattr(importlib.import_module("tickwork.web"), "mount", None)
     ):

@@ -13,8 +13,10 @@ from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
 
 from tickwork.model.errors import SetupError
+from tickwork.server.pacing import Paced
 
 HANDLER_THREADS = 16
+# How long a busy handler may keep the interpreter from the node. Python's own 5 ms adds up over a turn.
 SWITCH_SECONDS = 0.001
 CLOSING_SECONDS = 5
 
@@ -43,7 +45,7 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
     sys.setswitchinterval(SWITCH_SECONDS)
     config = uvicorn.Config(
-        app,
+        Paced(app),
         log_config=None,
         # Addresses hold secrets: those of webhooks, invitations and the set-up link.
         access_log=False,

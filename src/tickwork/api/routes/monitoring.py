@@ -26,7 +26,8 @@ class Health(View):
 def check_health(installation: CurrentInstallation, request: Request) -> Health:
     """Needs no token. Answers 503 while the database cannot be read or this node's loop is unwell."""
     check_database(installation)
-    if request.app.state.node_trouble() is not None:
+    node = request.app.state.node
+    if node is not None and node.trouble is not None:
         # The cause may name hosts and paths, and this caller may be anyone.
         raise HTTPException(503, "this node cannot fire schedules or start runs just now; its log says why")
     return Health(status="ok")

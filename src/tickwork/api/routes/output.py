@@ -55,6 +55,7 @@ def follow_output(
 
 async def _events(request: Request, run_id: int, output: Output) -> AsyncIterator[bytes]:
     state, pause, checked_at = None, FIRST_PAUSE_SECONDS, time.monotonic()
+    closing = False
     while True:
         if output.text or output.state != state:
             yield _event("output", output)
@@ -63,10 +64,12 @@ async def _events(request: Request, run_id: int, output: Output) -> AsyncIterato
         if output.finished:
             yield _event("end", output)
             return
+        if closing:
+            return
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)
-        if request.app.state.closing.is_set():
-            return
+        # One more read, since the server stops just as its last run ends.
+        closing = request.app.state.closing.is_set()
         if stale := time.monotonic() - checked_at >= KEEP_ALIVE_SECONDS:
             checked_at = time.monotonic()
             yield format_sse_event(comment="waiting")

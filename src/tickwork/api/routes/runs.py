@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from fastapi import Header, Query, Request, Response
-from pydantic import AwareDatetime
 
-from tickwork.api.bodies import RequestBody, body_limit
+from tickwork.api.bodies import RequestBody, Time, body_limit
 from tickwork.api.dependencies import CurrentCaller, Cursor, Limit
 from tickwork.api.routing import API_PREFIX, new_router
 from tickwork.model.runs import RunState
@@ -22,7 +21,7 @@ class RunRequest(RequestBody):
     variables: Variables | None = None
     variable_set: str | None = None
     """The name of a saved set, over which `variables` are laid."""
-    at: AwareDatetime | None = None
+    at: Time | None = None
     """Not before this time."""
 
 

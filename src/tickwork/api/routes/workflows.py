@@ -1,6 +1,6 @@
 """Workflows and their versions."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
@@ -23,7 +23,7 @@ from tickwork.operations.workflows import WorkflowDetail, WorkflowView
 
 router = new_router("workflows")
 
-_AS_YAML = {"content": {YAML: {"schema": {}}}}
+_AS_YAML: dict[str, Any] = {"content": {YAML: {"schema": {}}}}
 
 
 @router.get("/workflows")
