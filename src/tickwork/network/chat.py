@@ -7,6 +7,7 @@ So an untrusted workflow gets only the services whose servers it cannot choose.
 import logging
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from tickwork.model.connection import Connection
 from tickwork.model.errors import SetupError
@@ -53,14 +54,21 @@ def open_service(connection: Connection, *, trusted: bool) -> Any:
     # Before Apprise sees it, since making some plugins already opens files.
     if not trusted and not _HOSTED_URL.match(url):
         raise refusal
-    asset = apprise.AppriseAsset(app_id="Tickwork", app_desc="Tickwork", async_mode=False, allow_templates=trusted)
+    if not trusted and "template" in unquote(url).lower():
+        raise AddressRefusedError(
+            f'the connection "{connection.name}" names a template file, which takes an installation '
+            "administrator's workflow, or host access"
+        )
+    asset = apprise.AppriseAsset(app_id="Tickwork", app_desc="Tickwork", async_mode=False)
     if (service := apprise.Apprise.instantiate(url, asset=asset)) is None:
         raise NetworkError(
             f'the secret of the connection "{connection.name}" is not a usable Apprise URL, such as slack://A/B/C'
         )
     if not trusted:
         plugin = type(service).__module__.removeprefix("apprise.plugins.")
-        if plugin not in _HOSTED_PLUGINS or (plugin == "workflows" and not re.fullmatch(_TEAMS_HOST, service.host)):
+        is_hosted = plugin in _HOSTED_PLUGINS and (plugin != "workflows" or re.fullmatch(_TEAMS_HOST, service.host))
+        # Again as Apprise has read it, which is what counts.
+        if not is_hosted or getattr(service, "template", None):
             raise refusal
         service.redirects, service.verify_certificate = False, True
         service.socket_connect_timeout = service.socket_read_timeout = TIMEOUT_SECONDS

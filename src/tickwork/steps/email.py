@@ -6,7 +6,6 @@ from typing import Annotated, ClassVar, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from tickwork.model.errors import InvalidInputError, SetupError, StepError
-from tickwork.model.settings import load_settings
 from tickwork.model.spec import Spec
 from tickwork.model.templates import Expression, Template, is_template, render, render_value
 from tickwork.model.values import Json
@@ -45,7 +44,7 @@ class EmailStep(Step):
 
     async def run(self, context: StepContext) -> Json:
         try:
-            if (server := mail_server(load_settings())) is None:
+            if (server := mail_server(context.host.settings)) is None:
                 raise StepError(MAIL_IS_OFF)
             mail = await self._render(context)
             refused = await send_mail(server, mail)

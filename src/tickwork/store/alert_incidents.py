@@ -42,8 +42,12 @@ def due_incidents(tx: Transaction) -> list[IncidentKey]:
     return list(map(IncidentKey._make, tx.rows(_DUE, now=tx.now)))
 
 
-def lock_incidents(tx: Transaction, keys: Collection[IncidentKey]) -> dict[IncidentKey, Incident]:
+def lock_incidents(tx: Transaction) -> None:
     tx.lock("incidents")
+
+
+def incidents_for_update(tx: Transaction, keys: Collection[IncidentKey]) -> dict[IncidentKey, Incident]:
+    lock_incidents(tx)
     rows = tx.rows(_BY_KEY, [tuple(key) for key in keys])
     return {(key := IncidentKey._make(row[:3])): Incident(key, Facts.from_text(row[3]), *row[4:]) for row in rows}
 

@@ -14,6 +14,7 @@ class AlertKind(StrEnum):
     BLOCKED = "blocked"
     OVERDUE = "overdue"
     TRIGGER = "trigger"
+    ITEM = "item"
     RECOVERY = "recovery"
     OUTPUT = "output"
     SUCCESS = "success"
@@ -53,7 +54,7 @@ class Facts(NamedTuple):
     labels: tuple[str, ...] = ()
     blocking_run_id: int | None = None
     within: int | None = None
-    succeeded_at: int | None = None
+    recovered_at: int | None = None
     about: str | None = None
     """The kind of trouble that a recovery ends."""
     is_digest: bool = False

@@ -97,3 +97,8 @@ def slot_holders(tx: Transaction, node_ids: Collection[int]) -> list[tuple[int, 
         .group_by(workflows.c.workspace_id, workflows.c.name)
     )
     return [(row[0], row[1], row[2]) for row in tx.execute(query.order_by(func.count().desc(), workflows.c.name))]
+
+
+def count_watches(tx: Transaction) -> int:
+    count: int = tx.execute(select(func.count()).select_from(watched_runs)).scalar_one()
+    return count

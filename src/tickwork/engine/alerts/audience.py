@@ -13,6 +13,7 @@ _EVENTS = {
     AlertKind.FAILURE: {"failure"},
     AlertKind.OVERDUE: {"failure"},
     AlertKind.TRIGGER: {"failure"},
+    AlertKind.ITEM: {"failure"},
     AlertKind.NOTICE: {"failure"},
     AlertKind.BLOCKED: {"failure", "blocked"},
     AlertKind.RECOVERY: {"recovery"},
@@ -33,7 +34,8 @@ class Audience:
     @cached_property
     def recipients(self) -> list[Recipient]:
         collaborators = self._definition.get("collaborators") or []
-        return as_recipients(Workflow.model_construct(collaborators=collaborators, notify=self._notify).recipients)
+        unchecked = Workflow.model_construct(id="", steps=[], collaborators=collaborators, notify=self._notify)
+        return as_recipients(unchecked.recipients)
 
     @cached_property
     def delay_addresses(self) -> dict[str, list[str]]:

@@ -62,12 +62,11 @@ def _next_alert_at(incident: Incident) -> int | None:
         if not incident.untold:
             return None
         return 0 if incident.total <= MAX_REPORTS_PER_HOUR else incident.opened_at + HOUR
-    if bool(incident.ongoing) != bool(incident.told_ongoing):
-        return incident.told_at + _gap(FLIP_GAPS, incident.flips)
-    if incident.untold:
-        return incident.told_at + (
-            _gap(DIGEST_GAPS, incident.digests) if incident.ongoing else _gap(FLIP_GAPS, incident.flips)
-        )
+    flip_gap = _gap(FLIP_GAPS, incident.flips)
+    if incident.untold and incident.ongoing and incident.told_ongoing:
+        return incident.told_at + max(_gap(DIGEST_GAPS, incident.digests), flip_gap)
+    if incident.untold or incident.ongoing != incident.told_ongoing:
+        return incident.told_at + flip_gap
     return incident.told_at + REMINDER_GAP if incident.ongoing and incident.key.kind in _CONDITIONS else None
 
 
@@ -87,7 +86,7 @@ def _tell(incident: Incident, now: int) -> Telling:
     if kind in _REPORTS:
         facts = facts._replace(is_digest=incident.total > MAX_REPORTS_PER_HOUR)
     elif not incident.ongoing:
-        facts = facts._replace(about=kind.value, succeeded_at=incident.changed_at)
+        facts = facts._replace(about=kind.value, recovered_at=incident.changed_at)
         kind, incident.flips = AlertKind.RECOVERY, incident.flips + 1
     elif not incident.told_ongoing:
         facts = facts._replace(is_digest=incident.untold > 1)

@@ -8,7 +8,7 @@ from tickwork.engine.alerts import grouping
 from tickwork.engine.alerts.audience import Audience, as_recipients
 from tickwork.engine.alerts.grouping import Telling
 from tickwork.model.values import shorten, storable
-from tickwork.store.alert_incidents import delete_incidents, lock_incidents, save_incidents
+from tickwork.store.alert_incidents import delete_incidents, incidents_for_update, save_incidents
 from tickwork.store.alert_records import AlertKind, Facts, Incident, IncidentKey, NewAlert
 from tickwork.store.alerts import add_alerts, take_notice_key
 from tickwork.store.progress import read_output
@@ -38,7 +38,7 @@ def record(tx: Transaction, changes: Sequence[Change], woken: Sequence[IncidentK
     """Apply the changes in their order, and raise what is then due of their incidents and of the `woken` ones."""
     if not changes and not woken:
         return
-    incidents = lock_incidents(tx, {*woken, *(change.key for change in changes)})
+    incidents = incidents_for_update(tx, {*woken, *(change.key for change in changes)})
     tellings = [grouping.tell(incidents[key], tx.now) for key in woken if key in incidents]
     for key, facts in changes:
         incident = incidents.get(key)

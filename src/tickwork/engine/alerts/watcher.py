@@ -31,10 +31,15 @@ class AlertWatcher(Watcher):
                 watches.append(Watch(run_id, AlertKind.DELAY, check_at))
             if run.behind_overlap:
                 watches.append(Watch(run_id, AlertKind.BLOCKED, check_at))
-        for (_, _, gap), gap_id in zip(fired.gaps, fired.gap_ids, strict=True):
+        unreadable = []
+        for (route, _, gap), gap_id in zip(fired.gaps, fired.gap_ids, strict=True):
             if gap.cause == Cause.OVERLAP:
                 watches.append(Watch(gap_id, AlertKind.BLOCKED, check_at))
+            elif gap.cause == Cause.UNREADABLE:
+                facts = Facts(tx.now, run_id=gap_id, reason=fit_reason(gap.reason))
+                unreadable.append(Change(IncidentKey(route.workflow_id, AlertKind.ITEM), facts))
         add_watches(tx, watches)
+        record(tx, unreadable)
 
     def _learn_versions(self, tx: Transaction, version_ids: set[int]) -> dict[int, bool]:
         if len(self._notifies_delay) > MAX_CACHED_VERSIONS:
