@@ -25,8 +25,8 @@ def row(rig):
     return task_table.get_row(rig.caller, "job")
 
 
-def worker(rig, function, items=None, **options):
-    handlers = HandlerSet("shop", "default", {"job": Handler("job", function, items, isolate=False)})
+def worker(rig, function, items=None, takes_batch=True, **options):
+    handlers = HandlerSet("shop", "default", {"job": Handler("job", function, items, False, takes_batch)})
     node = rig.node(handler_sets=[handlers], **options)
     rig.service(node, RowBinder).step()
     return node
@@ -81,6 +81,19 @@ def test_counter_and_timeout_reach_a_handler_with_items_without_a_restart(rig):
     assert [run.result for run in rig.runs()] == [[2, 2, 1], [4, 1]]
     assert (row(rig).counter, row(rig).timeout) == (4, 7)
     assert task_table.reset_row(rig.caller, "job").counter == 2
+
+
+@pytest.mark.one_database
+def test_a_row_follows_its_handler_from_release_to_release(rig):
+    create(rig, counter=2, timeout=7)
+    releases = [(count, lambda: ["abc"], True), (count, lambda: ["abc"], False), (greet, None, True)]
+    shown = []
+    for release in releases:
+        rig.run_for(1, node := worker(rig, *release))
+        shown.append((row(rig).counter, row(rig).timeout))
+        rig.stop(node)
+    assert [(run.state, run.result) for run in rig.runs()] == [("succeeded", each) for each in ([1], [3], None)]
+    assert shown == [(2, 7), (1, 7), (2, 7)]
 
 
 @pytest.mark.one_database

@@ -7,7 +7,7 @@ worker has its handler.
 import json
 from collections.abc import Sequence
 
-from tickwork.definitions.overrides import batched_steps, tune_work
+from tickwork.definitions.overrides import tune_work
 from tickwork.definitions.workflow import Workflow
 from tickwork.engine.options import Service
 from tickwork.model.values import Json
@@ -36,10 +36,8 @@ class RowBinder(Service):
     def __init__(self, installation: Installation, handler_sets: Sequence[HandlerSet]) -> None:
         self._installation = installation
         self._database = installation.database
-        self._has_items = {
-            (each.workspace, name): handler.items is not None
-            for each in handler_sets
-            for name, handler in each.handlers.items()
+        self._handlers = {
+            (each.workspace, name): handler for each in handler_sets for name, handler in each.handlers.items()
         }
         # Each is fitted once, or workers of two releases would keep undoing each other's work.
         self._fitted: set[tuple[int, int]] = set()
@@ -60,7 +58,7 @@ class RowBinder(Service):
             return True
         if row.has_worker:
             is_new = row.dormant or (row.workflow_id, row.created_at) not in self._fitted
-            return is_new and (row.workspace, row.name) in self._has_items
+            return is_new and (row.workspace, row.name) in self._handlers
         return not row.dormant or self._is_worth_telling(row)
 
     def _is_worth_telling(self, row: Follower) -> bool:
@@ -84,14 +82,17 @@ class RowBinder(Service):
     def _fit(self, tx: Transaction, caller: Caller, row: Follower) -> None:
         stored = workflows_by_id(tx, [row.workflow_id])[row.workflow_id]
         data = json.loads(stored.version.definition)
-        has_items, batched = self._has_items[row.workspace, row.name], batched_steps(data)
+        handler, old = self._handlers[row.workspace, row.name], data["steps"][0]
+        counter = store.notes_of(tx, [stored.id])[stored.id].first_counter or 1
+        step: dict[str, Json] = {"task": row.name}
+        if handler.items is not None:
+            step |= {"items": True, "batch_size": counter} if handler.takes_batch else {"items": True}
         # Steps that someone has written through the workflows' own routes are theirs.
-        is_plain = len(data["steps"]) == 1 and not data["steps"][0].get("for_each")
-        if is_plain and has_items != bool(batched):
-            timeout = batched[0].get("batch_timeout") if batched else data.pop("timeout", None)
-            counter = store.notes_of(tx, [stored.id])[stored.id].first_counter or 1
-            data["steps"] = [{"task": row.name} | ({"items": True, "batch_size": counter} if has_items else {})]
-            save_again(tx, caller, stored, stored.version.overrides, with_row_values(data, timeout, counter))
+        is_plain = len(data["steps"]) == 1 and not old.get("for_each")
+        if is_plain and any(bool(old.get(key)) != (key in step) for key in ("items", "batch_size")):
+            timeout = old.get("batch_timeout") if old.get("items") else data.pop("timeout", None)
+            fitted = with_row_values(data | {"steps": [step]}, timeout, counter)
+            save_again(tx, caller, stored, stored.version.overrides, fitted)
         if row.told_no_handler:
             _tell(tx, row, "a worker has loaded the handler", False)
         tx.after_commit(lambda: self._fitted.add((row.workflow_id, row.created_at)))

@@ -133,7 +133,9 @@ def followers(tx: Transaction) -> list[Follower]:
 
 def without_worker(tx: Transaction, workflow_ids: Collection[int]) -> set[int]:
     """Those of these workflows that call a handler of their own name, which no worker has loaded."""
-    lacking = (workflows.c.owner_kind != OwnerKind.BUILT_IN.value) & _CALLS_OWN_HANDLER & ~_HAS_WORKER
+    # With no node left, nobody declares the last one lost.
+    is_served = _HAS_WORKER.where(nodes.c.seen_at + nodes.c.lease > tx.now)
+    lacking = (workflows.c.owner_kind != OwnerKind.BUILT_IN.value) & _CALLS_OWN_HANDLER & ~is_served
     return set(tx.execute(select(workflows.c.id).where(among(workflows.c.id, workflow_ids), lacking)).scalars())
 
 
