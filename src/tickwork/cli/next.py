@@ -6,22 +6,33 @@ from typing import Annotated
 
 import typer
 
+from tickwork.cli.session import caller_of
 from tickwork.schedules.calendars import Calendar
+from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.zones import machine_zone_name, parse_instant
 
 
-def resolve_calendar(name: str) -> Calendar:
-    return Calendar.builtin(name)
+def _calendar(context: typer.Context, name: str) -> Calendar:
+    try:
+        return Calendar.builtin(name)
+    except ScheduleError:
+        # Only now is the database worth opening. No named calendar goes by a built-in one's code.
+        from tickwork.operations.calendars import resolve_calendar
+
+        return resolve_calendar(caller_of(context), name)
 
 
 def next_times(
+    context: typer.Context,
     expression: Annotated[str, typer.Argument(metavar="EXPR", help='A cron expression in quotes: "0 10 25 * *".')],
     tz: Annotated[str | None, typer.Option("--tz", help="Time zone. Default: this machine's.")] = None,
     after: Annotated[str | None, typer.Option("--after", help="Start after this time. Default: now.")] = None,
     count: Annotated[int, typer.Option("-n", "--count", help="How many times to show.")] = 10,
     lang: Annotated[str, typer.Option("--lang", help="en, ja or zh.")] = "en",
-    calendar: Annotated[str | None, typer.Option("--calendar", help="Working days: JP, JP:bank, CN, US-NY...")] = None,
+    calendar: Annotated[
+        str | None, typer.Option("--calendar", help="JP, JP:bank, CN, US-NY... or a named one.")
+    ] = None,
     on_holiday: Annotated[str, typer.Option("--on-holiday", help="skip, previous or next.")] = "skip",
     day_match: Annotated[
         str, typer.Option("--day-match", help="any: either day field fires it. all: both must match.")
@@ -38,7 +49,7 @@ def next_times(
         cron=expression,
         timezone=machine_zone_name() if tz is None else tz,
         day_match=day_match.lower(),
-        calendar=None if calendar is None else resolve_calendar(calendar),
+        calendar=None if calendar is None else _calendar(context, calendar),
         on_holiday=on_holiday.lower(),
         business_day=business_day,
     )

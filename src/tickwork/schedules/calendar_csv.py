@@ -1,10 +1,10 @@
 """A calendar's own closed and open days, from a spreadsheet."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from tickwork.schedules.calendars import MAX_DAYS
-from tickwork.schedules.dates import looks_like_date, parse_date
+from tickwork.schedules.dates import looks_like_date, parse_days
 from tickwork.schedules.errors import ScheduleError, quoted
 from tickwork.schedules.spreadsheet import Row, read_table
 from tickwork.schedules.typed_text import plain
@@ -60,10 +60,7 @@ def _days(row: Row) -> list[date]:
         raise ScheduleError(f"{start} is a spreadsheet's day number; format the column as dates and save it again")
     if "end" not in row.cells and (extra := next(filter(looks_like_date, row.others), None)):
         raise ScheduleError(f"{quoted(extra)} is a second date; head the columns date and end")
-    first, last = parse_date(start), parse_date(end or row.cells.get("end") or start)
-    if not 0 <= (last - first).days < MAX_DAYS:
-        raise ScheduleError(f"{first} to {last} runs backwards, or over more than {MAX_DAYS} days")
-    return [first + timedelta(n) for n in range((last - first).days + 1)]
+    return parse_days(f"{start}~{end or row.cells.get('end', '')}", MAX_DAYS)
 
 
 def _is_open(row: Row) -> bool:

@@ -36,6 +36,15 @@ def parse_date(text: str) -> date:
     return parse_date_and_time(text)[0]
 
 
+def parse_days(text: str, most: int) -> list[date]:
+    """Return the days of one date, or of `FIRST..LAST`."""
+    start, _, end = plain(text).replace("..", "~").partition("~")
+    first, last = parse_date(start), parse_date(end or start)
+    if not 0 <= (last - first).days < most:
+        raise ScheduleError(f"{first} to {last} runs backwards, or over more than {most} days")
+    return [first + timedelta(n) for n in range((last - first).days + 1)]
+
+
 def looks_like_date(text: str) -> bool:
     """Whether the text is shaped like a date, even a wrong or ambiguous one."""
     return _match_date(text) is not None

@@ -94,6 +94,7 @@ _PHRASES = {
     ),
     "moved": ("moved from {0}", "{0}から移動", "由{0}调整而来"),
     "merged": ("also stands for {0}", "{0}の分もまとめて実行", "{0}的执行合并至此"),
+    "own closed day": ("closed", "独自の休業日", "自定义休息日"),
     "named day": ("{0} ({1})", "{0}（{1}）", "{0}（{1}）"),
     "holiday": ("skipped: not a working day", "休業日のためスキップ", "休息日，跳过"),
     "blackout": ("skipped: inside a blackout", "停止期間のためスキップ", "处于停用时段，跳过"),
