@@ -50,8 +50,10 @@ def save(
     workflow: WorkflowId,
     name: SetName,
     assignments: Assignments = None,
-    run: Annotated[int | None, typer.Option(metavar="RUN", help="Take what this past run was given.")] = None,
-    trigger: Annotated[str | None, typer.Option(metavar="TRIGGER", help="Take a test fetch's item.")] = None,
+    run: Annotated[int | None, typer.Option("--run", metavar="RUN", help="Take what this past run was given.")] = None,
+    trigger: Annotated[
+        str | None, typer.Option("--trigger", metavar="TRIGGER", help="Take a test fetch's item.")
+    ] = None,
     file: Annotated[Path | None, typer.Option(metavar="PATH", help="Read variables from JSON or YAML.")] = None,
     as_json: AsJson = False,
 ) -> None:

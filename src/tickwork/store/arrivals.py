@@ -6,7 +6,6 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 
 from tickwork.model.runs import Cause, Gap, NewRun, Route, RunState
-from tickwork.store.files import link_run_files
 from tickwork.store.positions import ROUTE, Fired
 from tickwork.store.queue import add_gaps, add_runs, extend_gaps
 from tickwork.store.sql import among
@@ -44,9 +43,6 @@ def record_arrivals(tx: Transaction, trigger_id: int, arrivals: Sequence[Arrival
         del gaps[0]
     opened = [(route, trigger_id, gap) for gap in gaps]
     fired = Fired(new_runs, add_runs(tx, new_runs), opened, add_gaps(tx, opened))
-    events = [*(run.event for run in new_runs), *(gap.event for gap in gaps)]
-    ids = [*fired.run_ids, *fired.gap_ids]
-    link_run_files(tx, ((each, route.workspace_id, None, event) for each, event in zip(ids, events, strict=True)))
     still_open = [open_id, *fired.gap_ids][-1] if filtering else None
     if still_open != open_id:
         tx.execute(update(triggers).where(triggers.c.id == trigger_id).values(gap_run_id=still_open))

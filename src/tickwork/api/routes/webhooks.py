@@ -21,7 +21,7 @@ async def receive_delivery(installation: CurrentInstallation, request: Request, 
     """Takes no token. The reply comes once the delivery is on disk."""
     await run_in_threadpool(webhooks.check_address, installation, secret)
     delivery = (request.headers, request.query_params, await request.body())
-    watchers = getattr(request.app.state, "watchers", ())
+    watchers = request.app.state.watchers
     return await run_in_threadpool(webhooks.receive_delivery, installation, secret, *delivery, watchers)
 
 
