@@ -135,6 +135,23 @@ def test_a_hanging_call_ends_at_the_timeout(rig, silent):
     assert channels(rig)[0].error == "no answer within 700ms"
 
 
+@pytest.mark.one_database
+def test_a_recorder_that_answers_another_batch_is_slow_and_not_dead(rig, silent):
+    asked = threading.Event()
+
+    def answer(request):
+        if request.query["name"] == "quick":
+            return asked.wait() and Answer()
+        asked.set()
+        return silent.answering.wait() and Answer()
+
+    silent.route("*", answer)
+    tune(rig, counter=1, timeout=2)
+    add_plan(rig, "all", "MON", silent=["quick", "slow"])
+    cycle(rig, rig.node())
+    assert (states(rig), logs(rig)) == ({"quick": ON, "slow": ("recording", "unknown")}, [])
+
+
 def test_a_dead_recorder_is_reported_once_tried_less_often_and_caught_up(rig, server):
     server.route("*", Answer(503, "down"))
     add_plan(rig, "all", "MON", nvr=["a"])

@@ -15,7 +15,7 @@ from tickwork.model.durations import millis
 from tickwork.model.errors import StepError, StoreUnavailableError
 from tickwork.model.values import Json
 from tickwork.operations.task_table_rows import batching_of
-from tickwork.recording.switching import Job, Switching
+from tickwork.recording.switching import Job, Switching, Traffic
 from tickwork.recording.wanting import open_plans, wake_or_rest
 from tickwork.store.database import Database
 from tickwork.store.recording import has_work, lock_recording, plans_of, recorders_of
@@ -26,7 +26,6 @@ from tickwork.store.workflows import workflows_by_id
 WAIT_SECONDS = 0.5
 # Keeps a steady cycle short, however many channels are on.
 CHECKS_PER_SECOND = 20
-BATCHES_AT_ONCE_A_RECORDER = 3
 # Also how long a crash in the middle of a call can leave a channel alone.
 MAX_BATCH_SECONDS = 120.0
 HOLD_MARGIN_MS = 2000
@@ -40,9 +39,7 @@ class Cycles:
     def __init__(self, database: Database, connections_of: Callable[[int], Connections]) -> None:
         self._database = database
         self._connections_of = connections_of
-        self._turns: defaultdict[int, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(BATCHES_AT_ONCE_A_RECORDER)
-        )
+        self._traffic: defaultdict[int, Traffic] = defaultdict(Traffic)
         self._calling: set[asyncio.Task[None]] = set()
         self._last_cycles: dict[int, tuple[int, int]] = {}
         """By workspace: when this node last checked channels, and the recorder that it ended with."""
@@ -52,8 +49,11 @@ class Cycles:
 
     async def switch(self, run_id: int, channel_ids: Sequence[int]) -> Json:
         jobs = await asyncio.to_thread(self._database.transact, lambda tx: _hold(tx, run_id, channel_ids))
-        switchings = [Switching(self._database, self._connections_of(job.workspace_id), job) for job in jobs]
-        tasks = [asyncio.create_task(each.run(self._turns[each.job.recorder.id])) for each in switchings]
+        switchings = [
+            Switching(self._database, self._connections_of(job.workspace_id), job, self._traffic[job.recorder.id])
+            for job in jobs
+        ]
+        tasks = [asyncio.create_task(each.run()) for each in switchings]
         for task in tasks:
             self._calling.add(task)
             task.add_done_callback(self._forget)

@@ -22,6 +22,7 @@ from tickwork.store.recording_switches import Report, release_channels, set_heal
 from tickwork.store.task_table import LogLine, append_lines
 from tickwork.store.transaction import Transaction
 
+BATCHES_AT_ONCE = 3
 CALLS_AT_ONCE = 3
 CHECK_AFTER_MS = 10_000
 RETRY_AFTER_MS = 5000
@@ -38,9 +39,18 @@ class Job(NamedTuple):
     seconds: float
 
 
+class Traffic:
+    """What one node's batches share about one recorder."""
+
+    def __init__(self) -> None:
+        self.turn = asyncio.Semaphore(BATCHES_AT_ONCE)
+        self.answers = 0
+
+
 class Switching:
-    def __init__(self, database: Database, connections: Connections, job: Job) -> None:
+    def __init__(self, database: Database, connections: Connections, job: Job, traffic: Traffic) -> None:
         self.job = job
+        self._traffic = traffic
         self._database = database
         self._connections = connections
         self._masker = Masker()
@@ -56,15 +66,15 @@ class Switching:
         facts: dict[str, int | str] = {"done": len(self._done), "refused": len(self._refused), "pending": left}
         return {key: value for key, value in (facts | {"problem": self._problem or ""}).items() if value}
 
-    async def run(self, turn: asyncio.Semaphore) -> None:
+    async def run(self) -> None:
+        answers_before = self._traffic.answers
         try:
-            async with asyncio.timeout(self.job.seconds), turn:
+            async with asyncio.timeout(self.job.seconds), self._traffic.turn:
                 await self._call_all()
         except TimeoutError:
-            silence = f"no answer within {format_duration(self.job.seconds)}"
-            # One that has answered is merely slow, and what it did not get to is left for the next cycle.
-            if self._unanswered and not (self._done or self._refused):
-                self._problem = self._problem or silence
+            # One that has answered any batch is merely slow, and what it did not get to is left for the next cycle.
+            if self._unanswered and self._traffic.answers == answers_before:
+                self._problem = self._problem or f"no answer within {format_duration(self.job.seconds)}"
         except TickworkError as error:
             self._blame_recorder(error)
         finally:
@@ -97,6 +107,7 @@ class Switching:
                 self._blame_recorder(error)
                 return
             self._unanswered.remove(channel)
+            self._traffic.answers += 1
 
     async def _call(self, driver: Driver, channel: StoredChannel) -> Actual:
         if not channel.asked_on:
