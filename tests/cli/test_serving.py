@@ -90,3 +90,17 @@ def test_serve_follows_its_files_and_a_second_signal_cuts_running_work_short(tic
     assert server.wait() == 0
     assert (state(tickwork, run_id), is_alive(pid)) == ("lost", False)
     assert f"lost      long #{run_id}: its worker was shut down" in server.log()
+
+
+def test_a_separate_workers_job_outlives_a_restart_of_serve_and_a_drain(tickwork, folder):
+    server, worker = tickwork.up("serve", folder, "--slots", "0"), tickwork.up("worker")
+    run_id, pid = start_long(tickwork, folder)
+    server.kill()
+    tickwork.up("serve", folder, "--slots", "0")
+    [name] = [each["name"] for each in tickwork.json("workers") if each["slots"]]
+    assert tickwork("drain", name).code == 0
+    wait_until(lambda: "draining" in worker.log())
+    assert (state(tickwork, run_id), is_alive(pid)) == ("running", True)
+    (folder / "flag").touch()
+    assert (worker.wait(), state(tickwork, run_id)) == (0, "succeeded")
+    assert tickwork("drain", name).code == 2

@@ -84,6 +84,7 @@ def test_output_can_be_read_while_it_is_written(rig):
     node.settle()
     rest = get_output(rig.caller, run_id, first.attempt, first.position)
     assert (first.text, first.finished, rest.text, rest.finished) == ("one\n", False, "two\n", True)
+    assert get_output(rig.caller, run_id, 1, 2).text == "e\ntwo\n"
 
 
 def test_huge_output_keeps_its_head_and_its_tail(rig):

@@ -99,3 +99,14 @@ def test_progress_shows_while_it_runs_and_a_cancel_starts_no_further_batch(rig, 
     cancel_run(rig.caller, run_id)
     node.settle()
     assert (rig.run(run_id).state, seen) == ("cancelled", [1, 2])
+
+
+def test_a_hung_items_function_is_stopped_at_the_batch_timeout(rig):
+    rig.apply("id: job\nsteps: [{task: work, items: true, batch_timeout: 0.1s}]")
+
+    async def hang():
+        await asyncio.sleep(300)
+
+    run_id = rig.start("job")
+    node_with(rig, hang, hang).settle()
+    assert rig.run(run_id).reason == "listing the items timed out after 100ms"

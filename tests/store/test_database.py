@@ -1,3 +1,4 @@
+import multiprocessing
 import threading
 import time
 
@@ -81,3 +82,23 @@ def test_postgresql_gives_the_time_and_is_found_again_after_a_restart(postgresql
         database.close()
     finally:
         server.remove()
+
+
+def test_a_process_forked_beside_a_write_can_write(rig):
+    writing = threading.Event()
+
+    def write_slowly():
+        with rig.database.write() as tx:
+            add_workspace(tx, "parent")
+            writing.set()
+            time.sleep(0.2)
+
+    (thread := threading.Thread(target=write_slowly)).start()
+    writing.wait()
+    child = multiprocessing.get_context("fork").Process(
+        target=rig.database.transact, args=(lambda tx: add_workspace(tx, "child"),)
+    )
+    child.start()
+    child.join()
+    thread.join()
+    assert names(rig.database) == ["child", "default", "parent"]

@@ -59,8 +59,8 @@ def work(rig, monkeypatch):
     costs, opened = [], Database._open
 
     @contextmanager
-    def counting(self, clock, *, writing, careful=False):
-        with opened(self, clock, writing=writing, careful=careful) as tx:
+    def counting(self, clock, *, writing, **options):
+        with opened(self, clock, writing=writing, **options) as tx:
             if self.backend.file:
                 driver, steps = tx.connection.connection.driver_connection, []
                 driver.set_progress_handler(lambda: steps.append(100), 100)

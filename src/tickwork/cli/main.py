@@ -19,6 +19,8 @@ from tickwork.cli import (
     starting,
     task_table,
     triggers,
+    upkeep,
+    workers,
     workflows,
 )
 from tickwork.cli.next import next_times
@@ -39,6 +41,7 @@ for area in (
     task_table,
     starting,
     runs,
+    workers,
     outlook,
     triggers,
     calendars,
@@ -46,6 +49,7 @@ for area in (
     alerts,
     connections,
     accounts,
+    upkeep,
 ):
     app.add_typer(area.commands)
 app.command("next")(next_times)

@@ -1,4 +1,4 @@
-"""Commands that look at runs: runs, queue, show, logs and workers."""
+"""Commands that look at runs: runs, queue, show and logs."""
 
 import sys
 from collections.abc import Iterable
@@ -157,26 +157,3 @@ def logs(
             typer.echo(output.model_dump_json().encode())
         if output.finished or not follow:
             return
-
-
-@commands.command()
-def workers(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the nodes that are up, with their slots and labels."""
-    from tickwork.operations.workers import list_workers
-
-    found = list_workers(caller_of(context))
-    if as_json:
-        print_views(found)
-        return
-    rows = [
-        (
-            each.name,
-            each.state,
-            f"{each.busy}/{each.slots}",
-            "yes" if each.fires_schedules else "no",
-            each.started_at,
-            ", ".join(each.labels),
-        )
-        for each in found
-    ]
-    print_table(("worker", "state", "busy", "scheduler", "since", "labels"), rows, "No node is up.")

@@ -52,7 +52,11 @@ async def _items(attempt: "Attempt", index: int, step: Step) -> list[Json]:
     record = attempt.done.get((index, ITEM_LIST))
     if record is None:
         record = attempt.begin(index, ITEM_LIST)
-        items = await step.items(Context(attempt, {}))
+        try:
+            async with asyncio.timeout(step.batch_timeout):
+                items = await step.items(Context(attempt, {}))
+        except TimeoutError:
+            raise StepError(f"listing the items timed out after {format_duration(step.batch_timeout or 0)}") from None
         if not isinstance(items, list):
             raise StepError(f"the items must be a list, not {json.dumps(items, ensure_ascii=False)[:80]}")
         batches = -(-len(items) // (step.batch_size or 1))

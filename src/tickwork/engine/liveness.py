@@ -39,6 +39,8 @@ class Liveness:
         self._on_return = on_return
         self.period = min(MAX_BEAT_SECONDS, options.settings.lease / 10)
         self.draining = False
+        self.told_to_drain = False
+        """By `tickwork drain`."""
         self.has_left = False
         self._beat_at = clock.monotonic()
         self._beat_now = True
@@ -106,6 +108,7 @@ class Liveness:
             log.warning("this node was taken for lost, and is back")
             self._register(tx)
             self._on_return()
+        self.told_to_drain |= state == NodeState.DRAINING
         if self.draining and state != NodeState.DRAINING:
             nodes.mark_draining(tx, self.node.id)
         tx.each(self._find_lost(others), lambda node: self._declare_lost(tx, node), _complain)

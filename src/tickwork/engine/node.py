@@ -123,6 +123,8 @@ class Node:
     def step(self) -> float:
         """One turn. Returns the seconds until the next is needed, if nothing wakes the node before."""
         worker = self._worker
+        if self._liveness.told_to_drain:
+            self._drain_asked = True
         if self._drain_asked and not self._liveness.draining:
             log.info("draining: waiting for %d running; a second signal stops them", len(worker.held))
             self._liveness.start_draining()
@@ -133,7 +135,8 @@ class Node:
         claimed = worker.claimed
         if parts:
             try:
-                self.database.turn(parts)
+                # A turn that was cut off for being slow gets more time when it is tried again.
+                self.database.turn(parts, brief=not worker.in_doubt)
             except StoreUnavailableError:
                 self._doubt_claims()
                 raise

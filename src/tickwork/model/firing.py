@@ -117,7 +117,7 @@ def _start_due_times(firing: Firing, table: Timetable, now: int, awake_since: in
             # Caught-up runs arrive together, so any other policy would throw away all but one.
             overlap = "queue"
         behind = unfinished > 0 and overlap != "allow"
-        if behind and (reason := _overlap_refusal(overlap, unfinished, schedule.max_waiting)):
+        if behind and (reason := overlap_refusal(overlap, unfinished, schedule.max_waiting)):
             firing.add_gap(Gap(RunState.SKIPPED, Cause.OVERLAP, reason, due_at, due_at))
             continue
         firing.entries.append(Start(due_at, behind or bool(schedule.backfilling)))
@@ -132,7 +132,7 @@ def _start_due_times(firing: Firing, table: Timetable, now: int, awake_since: in
             return
 
 
-def _overlap_refusal(overlap: str, unfinished: int, max_waiting: int) -> str | None:
+def overlap_refusal(overlap: str, unfinished: int, max_waiting: int) -> str | None:
     if overlap == "skip":
         return "the schedule's last run was unfinished (overlap: skip)"
     if overlap == "queue" and unfinished > max_waiting:

@@ -17,6 +17,8 @@ from tickwork.store.variable_sets import variable_sets_of
 from tickwork.store.workflows import route_of
 
 MAX_KEY_CHARACTERS = 255
+# Short of the year 9999, whose last hours some zones cannot show.
+_SHOWABLE_TIMES = range(253_370_764_800_000)
 _RESERVED_NAMES = frozenset({"steps", "run"})
 
 
@@ -38,6 +40,7 @@ def start_run(
     """Also of a paused or disabled workflow: those only silence its triggers."""
     caller.require(Role.OPERATOR)
     passed = encode_variables(variables)
+    _check_time(at)
     if key is not None and not 0 < len(key) <= MAX_KEY_CHARACTERS:
         raise InvalidInputError(f"an idempotency key has 1 to {MAX_KEY_CHARACTERS} characters", "key")
 
@@ -60,6 +63,7 @@ def start_runs(
 ) -> list[int]:
     """All or nothing."""
     caller.require(Role.OPERATOR)
+    _check_time(at)
     passed = [encode_variables(variables) for variables in each_variables]
 
     def work(tx: Transaction) -> list[int]:
@@ -93,6 +97,11 @@ def _with_variable_set(tx: Transaction, run: NewRun, name: str, variables: Varia
         raise NotFoundError(f'the workflow has no variable set "{name[:100]}"; it has {", ".join(sets) or "none"}')
     merged = {**json.loads(sets[name].variables or "{}"), **(variables or {})}
     return run._replace(variables=encode_variables(merged), event=sets[name].event)
+
+
+def _check_time(at: int | None) -> None:
+    if at is not None and at not in _SHOWABLE_TIMES:
+        raise InvalidInputError("at: the time must lie in the years 1970 to 9998", "at")
 
 
 def _check_concurrency_key(run: NewRun) -> None:

@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 DEADLOCK_TRIES = 5
 
 _databases: "weakref.WeakSet[Database]" = weakref.WeakSet()
+_forking = threading.Lock()
+_held_over_fork = ExitStack()
 
 
 class Database:
@@ -52,33 +54,33 @@ class Database:
             yield tx
 
     @contextmanager
-    def write(self, careful: bool = False) -> Iterator[Transaction]:
+    def write(self, careful: bool = False, brief: bool = False) -> Iterator[Transaction]:
         """All or nothing, and on disk when the block ends."""
         clock = self.clock
-        with self.backend.writing(), self._open(clock, writing=True, careful=careful) as tx:
+        with self.backend.writing(), self._open(clock, writing=True, careful=careful, brief=brief) as tx:
             yield tx
         for callback in tx.callbacks:
             callback()
 
-    def transact(self, work: Callable[[Transaction], T], careful: bool = False) -> T:
+    def transact(self, work: Callable[[Transaction], T], careful: bool = False, brief: bool = False) -> T:
         """`write`, tried again when PostgreSQL picks it to break a deadlock."""
         tries_left = DEADLOCK_TRIES
         while True:
             try:
-                with self.write(careful) as tx:
+                with self.write(careful, brief) as tx:
                     return work(tx)
             except StoreUnavailableError as error:
                 tries_left -= 1
                 if not (tries_left and error.__cause__ and self.backend.is_deadlock(error.__cause__)):
                     raise
 
-    def turn(self, parts: Sequence[Callable[[Transaction], object]], careful: bool = False) -> None:
+    def turn(self, parts: Sequence[Callable[[Transaction], object]], brief: bool) -> None:
         """One commit where commits are what costs; apart where held locks are."""
         if self.backend.one_commit_per_turn:
-            self.transact(lambda tx: [part(tx) for part in parts], careful)
+            self.transact(lambda tx: [part(tx) for part in parts])
         else:
             for part in parts:
-                self.transact(part, careful)
+                self.transact(part, brief=brief)
 
     def release_space(self) -> bool:
         """Give some of the space of deleted rows back to the disk, and say whether more remains."""
@@ -103,11 +105,13 @@ class Database:
             self._migrated = True
 
     @contextmanager
-    def _open(self, clock: Clock, *, writing: bool, careful: bool = False) -> Iterator[Transaction]:
+    def _open(
+        self, clock: Clock, *, writing: bool, careful: bool = False, brief: bool = False
+    ) -> Iterator[Transaction]:
         backend = self.backend
         connection = None
         try:
-            connection, cursor = self._connect(writing)
+            connection, cursor = self._connect(writing, brief)
             tx = Transaction(connection, cursor, backend, clock.now(), careful)
             yield tx
             if writing:
@@ -124,20 +128,20 @@ class Database:
             if connection is not None:
                 connection.close()
 
-    def _connect(self, writing: bool, again: bool = True) -> tuple[Connection, Any]:
+    def _connect(self, writing: bool, brief: bool, again: bool = True) -> tuple[Connection, Any]:
         connection = self.backend.engine.connect()
         try:
             cursor = connection.connection.cursor()
             self.backend.check_in(cursor)
             if writing:
-                self.backend.begin(cursor)
+                self.backend.begin(cursor, brief)
         except BaseException as error:
             connection.invalidate()
             connection.close()
             # After a restart of the server every pooled connection is dead, while a new one works.
             if again and self.backend.file is None and self.backend.outage(error):
                 self.close()
-                return self._connect(writing, again=False)
+                return self._connect(writing, brief, again=False)
             raise
         return connection, cursor
 
@@ -156,14 +160,24 @@ def _roll_back(connection: Connection, cursor: Any) -> None:
 
 
 def _before_fork() -> None:
-    # SQLite keeps its locks per process, so a child must not inherit an open connection.
+    # SQLite keeps its locks per process, so a child must inherit neither a write in progress nor an idle connection.
+    _forking.acquire()
     for database in list(_databases):
-        database.close()
+        if "backend" in database.__dict__:
+            with suppress(StoreUnavailableError):
+                _held_over_fork.enter_context(database.backend.writing())
+            database.close()
+
+
+def _after_fork() -> None:
+    _held_over_fork.close()
+    _forking.release()
 
 
 def _after_fork_in_child() -> None:
     for database in list(_databases):
         database._forget_parent()
+    _after_fork()
 
 
-os.register_at_fork(before=_before_fork, after_in_child=_after_fork_in_child)
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child)

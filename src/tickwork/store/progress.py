@@ -89,6 +89,9 @@ def read_output(tx: Transaction, run_id: int, attempt: int = 0, position: int = 
     """The run's output from this place on, over all its attempts."""
     place = (output.c.attempt, output.c.position)
     query = select(output.c.run_id, *place, output.c.text).where(
-        output.c.run_id == run_id, tuple_(*place) >= tuple_(attempt, position)
+        output.c.run_id == run_id, tuple_(output.c.attempt, output.c.ends_at) > tuple_(attempt, position)
     )
-    return [OutputChunk(*row) for row in tx.execute(query.order_by(*place))]
+    chunks = [OutputChunk(*row) for row in tx.execute(query.order_by(*place))]
+    if chunks and chunks[0].attempt == attempt and (before := position - chunks[0].position) > 0:
+        chunks[0] = chunks[0]._replace(position=position, text=chunks[0].text[before:])
+    return chunks

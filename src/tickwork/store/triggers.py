@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, ColumnElement, Text, bindparam, func, insert, select, update
+from sqlalchemy import BigInteger, Boolean, ColumnElement, Text, bindparam, func, insert, literal_column, select, update
 
 from tickwork.model.runs import Cause, Gap, RunState
 from tickwork.model.workflows import StoredTrigger, TriggerDraft
@@ -118,8 +118,8 @@ def reset_positions(tx: Transaction, workflow_id: int) -> None:
 
 
 def declared_triggers(tx: Transaction, workflow_ids: Collection[int]) -> list[StoredTrigger]:
-    # Schedules that programs add can outnumber these by far, and are read a page at a time.
-    return _find(tx, among(triggers.c.workflow_id, workflow_ids) & triggers.c.declared, None)
+    # Schedules that programs add can outnumber these by far, so the condition is written as its index has it.
+    return _find(tx, among(triggers.c.workflow_id, workflow_ids) & literal_column("triggers.declared"), None)
 
 
 def keyed_schedules(tx: Transaction, workflow_id: int, after: str, limit: int) -> list[StoredTrigger]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from sqlalchemy import URL, Engine, Insert, Table, create_engine
+from sqlalchemy import URL, Engine, Insert, Table, create_engine, event
 from sqlalchemy.dialects.postgresql import insert
 
 from tickwork.model.clock import Clock
@@ -17,13 +17,15 @@ from tickwork.model.clock import Clock
 CHANNEL = "tickwork"
 _LOCK_SPACE = zlib.crc32(b"tickwork") >> 1
 _CLOCK_SYNC_SECONDS = 2.0
+# LISTEN does not work through a pooler, so a node looks for work this often instead.
+_POOLED_LOOK_SECONDS = 0.1
 
 # The queue's size changes faster than its statistics do, so a plan made while it was empty must not be a table scan.
-# A frozen node is cut off rather than left holding locks.
+# A node that freezes or loses power is cut off rather than left holding locks: in a turn, after a second.
 _BEGIN = (
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;"
     " SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off;"
-    " SET LOCAL idle_in_transaction_session_timeout = '20s'"
+    " SET LOCAL idle_in_transaction_session_timeout = '{}'"
 )
 # A connection that has gone silent is given up after about ten seconds.
 _CONNECTION_DEFAULTS = {
@@ -49,8 +51,18 @@ class Postgresql:
             pool_use_lifo=True,
             max_overflow=25,
         )
+        self._pooled = False
+        event.listen(self.engine, "connect", self._adapt_to_pooler, insert=True)
         self._server_clock = ServerClock(self.engine)
         self.clock: Clock = self._server_clock
+
+    def _adapt_to_pooler(self, connection: psycopg.Connection[Any], _record: object) -> None:
+        # A pooler such as PgBouncer announces a process id of its own, since the server's may change at any commit.
+        connection.autocommit = True
+        serving = connection.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0]
+        self._pooled = serving != connection.info.backend_pid
+        if self._pooled:
+            connection.prepare_threshold = None
 
     def writing(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -58,8 +70,8 @@ class Postgresql:
     def check_in(self, cursor: Any) -> None:
         self._server_clock.refresh(cursor)
 
-    def begin(self, cursor: Any) -> None:
-        cursor.execute(_BEGIN, prepare=False)
+    def begin(self, cursor: Any, brief: bool) -> None:
+        cursor.execute(_BEGIN.format("1s" if brief else "20s"), prepare=False)
 
     def commit(self, cursor: Any, hint: bool) -> None:
         cursor.execute(f"NOTIFY {CHANNEL}; COMMIT" if hint else "COMMIT", prepare=False)
@@ -92,6 +104,8 @@ class Postgresql:
         return stopped.set
 
     def _relay(self, wake: Callable[[], None], stopped: threading.Event) -> None:
+        while self._pooled and not stopped.wait(_POOLED_LOOK_SECONDS):
+            wake()
         arguments, options = self.engine.dialect.create_connect_args(self.engine.url)
         while not stopped.is_set():
             try:

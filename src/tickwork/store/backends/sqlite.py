@@ -57,7 +57,7 @@ class Sqlite:
     def check_in(self, cursor: Any) -> None:
         """The clock is this machine's own."""
 
-    def begin(self, cursor: Any) -> None:
+    def begin(self, cursor: Any, brief: bool) -> None:
         cursor.execute("BEGIN IMMEDIATE")
 
     def commit(self, cursor: Any, hint: bool) -> None:

@@ -55,7 +55,7 @@ runs = numbered_table(
     Index("runs_of_workspace", "workspace_id", "id"),
     Index("runs_of_workflow", "workflow_id", "id"),
     partial_index("runs_of_trigger", "trigger_id", "due_at", where="trigger_id IS NOT NULL"),
-    partial_index("runs_unusual", "workspace_id", "state", "id", where=IS_UNUSUAL),
+    partial_index("runs_unusual", "workspace_id", "state", "id", "workflow_id", where=IS_UNUSUAL),
 )
 
 # The attempts before a run's latest, which stands in the run's own row.

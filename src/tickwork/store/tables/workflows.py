@@ -82,5 +82,6 @@ triggers = numbered_table(
     Column("timed_at", Instant, nullable=False),
     Column("created_at", Instant, nullable=False),
     UniqueConstraint("workflow_id", "name"),
+    partial_index("triggers_declared", "workflow_id", "name", where="declared"),
     partial_index("triggers_wake", "wake_at", where="wake_at IS NOT NULL"),
 )

@@ -132,7 +132,7 @@ def upgrade() -> None:
     op.create_index(
         "runs_unusual",
         "runs",
-        ["workspace_id", "state", "id"],
+        ["workspace_id", "state", "id", "workflow_id"],
         unique=False,
         sqlite_where=sa.text("state NOT IN ('waiting', 'running', 'succeeded')"),
         postgresql_where=sa.text("state NOT IN ('waiting', 'running', 'succeeded')"),
@@ -604,6 +604,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("triggers_pk")),
         sa.UniqueConstraint("workflow_id", "name", name=op.f("triggers_workflow_id_name_unique")),
         sqlite_autoincrement=True,
+    )
+    op.create_index(
+        "triggers_declared",
+        "triggers",
+        ["workflow_id", "name"],
+        unique=False,
+        sqlite_where=sa.text("declared"),
+        postgresql_where=sa.text("declared"),
     )
     op.create_index(
         "triggers_wake",
