@@ -27,10 +27,11 @@ from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
 
 LEASE_MS = 10_000
-IS_RUNNING = (
-    IS_ACTIVE & workflows.c.paused_by.is_(None) & triggers.c.paused_by.is_(None) & triggers.c.retired_at.is_(None)
+# A program may add a schedule under the name of a retired trigger, which brings its row back.
+RETIRED_AT = func.coalesce(
+    triggers.c.retired_at, workflows.c.retired_at, case((~triggers.c.declared, triggers.c.created_at))
 )
-RETIRED_AT = func.coalesce(triggers.c.retired_at, workflows.c.retired_at)
+IS_RUNNING = IS_ACTIVE & workflows.c.paused_by.is_(None) & triggers.c.paused_by.is_(None) & RETIRED_AT.is_(None)
 WITH_WORKFLOWS = polls.join(triggers).join(workflows)
 
 

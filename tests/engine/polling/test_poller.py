@@ -11,14 +11,18 @@ from tests.support.waiting import wait_until
 from tests.support.web_server import Answer
 from tickwork.engine.polling import poll
 from tickwork.engine.polling.poller import GIVE_UP_SECONDS, Poller
+from tickwork.model.workflows import TriggerDraft
 from tickwork.operations.app_triggers import poll_now
 from tickwork.operations.connections import save_connection
+from tickwork.operations.finding import find_workflow
+from tickwork.operations.plans import get_plan
 from tickwork.operations.samples import fetch_sample
 from tickwork.operations.workflows import get_workflow, pause_workflow, resume_workflow
 from tickwork.sources.base import Item, Page
 from tickwork.sources.json_api import JsonSource
 from tickwork.store import seen_keys
 from tickwork.store.tables import polls as tables
+from tickwork.store.triggers import save_triggers
 
 DAY = 86_400
 one_database = pytest.mark.one_database
@@ -304,3 +308,18 @@ def test_polls_go_on_after_the_clock_steps_back(shop, rig):
     shop.sweep()
     shop.poll(after=0)
     assert shop.started() == [1]
+
+
+def test_a_trigger_whose_id_passes_to_a_schedule_is_polled_no_more(shop, rig):
+    shop.save()
+    shop.apply({"id": "orders", "cron": "@yearly"})
+    shop.poll()
+    assert (len(shop.server.requests), get_plan(rig.caller).app_triggers) == (1, 0)
+
+    shop.save()
+    shop.apply()
+    keyed = TriggerDraft("orders", "every")
+    rig.database.transact(lambda tx: save_triggers(tx, [(find_workflow(tx, rig.caller, "shop").id, keyed)], False))
+    for _ in range(3):
+        shop.poll(after=900)
+    assert (shop.told.troubles, get_plan(rig.caller).app_triggers) == ([], 0)
