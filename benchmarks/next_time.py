@@ -1,6 +1,6 @@
 """Next cron time on fresh instants, beside cronsim, croniter and APScheduler; and what a calendar adds.
 
-Run: .venv/bin/python benchmarks/next_time.py
+Run: python -m benchmarks.next_time
 """
 
 import argparse

@@ -66,8 +66,8 @@ def test_a_bad_option_names_its_value(option, value):
 
 def test_the_machine_zone_is_the_default_and_nothing_heavy_is_loaded():
     code = (
-        "import sys; from tickwork.cli.next import next_times; next_times('@daily', after='2027-01-01', count=1, "
-        "as_json=True); print({'holidays', 'icalendar', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
+        "import sys; from tickwork.cli.main import main; main(['next', '@daily', '--after=2027-01-01', '-n1', "
+        "'--json']); print({'holidays', 'icalendar', 'pydantic', 'sqlalchemy'} & set(sys.modules))"
     )
     env = os.environ | {"TZ": "Asia/Kolkata"}
     result = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True)

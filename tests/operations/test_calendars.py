@@ -7,6 +7,7 @@ from tickwork.model.errors import ConflictError, InvalidInputError, NotFoundErro
 from tickwork.operations.backfill import backfill
 from tickwork.operations.calendars import get_calendar, list_calendars
 from tickwork.operations.calendars_editing import CalendarEdit, edit_calendar, import_calendar, remove_calendar
+from tickwork.operations.keyed_schedules import get_schedule, save_schedules
 from tickwork.operations.workflows import get_workflow, pause_workflow, resume_workflow
 
 one_database = pytest.mark.one_database
@@ -57,6 +58,15 @@ def test_an_edit_moves_schedules_and_applying_again_keeps_them_there(rig):
     rig.apply(workflow(PAYDAY + "previous", more="title: Edited"))
     live_through(rig, rig.node(), "2027-03-23 10:00", "2027-03-25 10:00")
     assert dated(rig) == [("succeeded", "03-23 10:00")]
+
+
+def test_keyed_schedules_move_too(rig):
+    edit(rig)
+    rig.apply(workflow("every: 1h"))
+    row = {"key": "ana", "cron": "0 10 25 * *", "timezone": "UTC", "calendar": "office", "on_holiday": "next"}
+    save_schedules(rig.caller, "job", [row])
+    assert edit(rig, closed=["2027-03-25"]).schedules == 1
+    assert get_schedule(rig.caller, "job", "ana").next_due_at.day == 26
 
 
 @one_database

@@ -6,6 +6,7 @@ from tests.support.holding import Holder
 from tests.support.outlook import workflow
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.accounts import create_workspace
+from tickwork.operations.backfill import backfill
 from tickwork.operations.caller import local_caller
 from tickwork.operations.forecast import forecast
 from tickwork.operations.workflows import pause_workflow
@@ -100,6 +101,20 @@ def test_a_one_second_schedule_is_a_steady_load_that_takes_its_slots(rig):
         (604_800, True, 0),
     ]
     assert (week.buckets[5].runs, week.buckets[5].busy_slots) == (6300, 3)
+
+
+@one_database
+def test_a_steady_schedule_that_outlasts_its_interval_skips(rig):
+    with_history(rig, workflow("every: 1s", step=HOLD), 1.5)
+    [job] = forecast(rig.caller).workflows
+    assert (job.runs, job.skipped) == (43_200, 43_200)
+
+
+@one_database
+def test_a_backfilled_run_waits_from_now_and_not_from_its_due_time(rig):
+    with_history(rig, workflow(TEN, step=HOLD), 60)
+    backfill(rig.caller, "job", "2027-02-01", "2027-02-02")
+    assert waits(forecast(rig.caller, 600)) == [("job", 0, None), ("job", 60, "overlap")]
 
 
 @one_database

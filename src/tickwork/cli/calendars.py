@@ -58,7 +58,7 @@ def show(context: typer.Context, name: Name, as_json: AsJson = False) -> None:
         ("timezone", calendar.timezone),
         *(("used by", workflow) for workflow in calendar.workflows),
     ]
-    print_table(("calendar", calendar.name), rows, "")
+    print_table(("part", "value"), rows, "")
     if calendar.unpublished_year:
         say(f"The days off of {calendar.unpublished_year} are not published yet.")
 

@@ -43,9 +43,9 @@ def calendars_of(tx: Transaction, workspace_id: int) -> Calendars:
         try:
             return Calendar.builtin(name)
         except ScheduleError as error:
-            if not (names := calendar_names(tx, workspace_id)):
-                raise
-            raise ScheduleError(f"{error}; this workspace also has {', '.join(names[:20])}", "calendar") from None
+            names = ", ".join(calendar_names(tx, workspace_id)[:20])
+            own = f"this workspace also has {names}" if names else "`tickwork calendar set` makes one of your own"
+            raise ScheduleError(f"{error}; {own}", "calendar") from None
 
     return find
 

@@ -120,7 +120,7 @@ def forecast(caller: Caller, seconds: float = DAY, *, slots: int | None = None, 
 
 
 def _wait(run: Run) -> int:
-    return 0 if run.starts_at is None else run.starts_at - run.due_at
+    return 0 if run.starts_at is None else run.starts_at - (run.waits_from or run.due_at)
 
 
 def _is_unserved(run: Run) -> bool:
@@ -146,7 +146,8 @@ def _workflows(load: Load, names: dict[int, str], own: Sequence[Run], late: Sequ
     runs, skipped, steady, unserved = (dict.fromkeys(load.routes, 0) for _ in range(4))
     for run in own:
         (skipped if run.fate == "skipped" else runs)[run.job.workflow_id] += 1
-    for job, counts in load.steady:
+    for job, counts, passed_over in load.steady:
+        skipped[job.workflow_id] += passed_over
         steady[job.workflow_id] += sum(counts)
         unserved[job.workflow_id] += 0 if job.lane.workers else sum(counts)
     waits: defaultdict[int, list[int]] = defaultdict(list)
@@ -154,7 +155,7 @@ def _workflows(load: Load, names: dict[int, str], own: Sequence[Run], late: Sequ
         if run.starts_at is None:
             unserved[run.job.workflow_id] += 1
         else:
-            waits[run.job.workflow_id].append(run.starts_at - run.due_at)
+            waits[run.job.workflow_id].append(_wait(run))
     return [
         WorkflowForecast(
             id=name,
@@ -190,7 +191,7 @@ def _buckets(load: Load, names: dict[int, str], own: Sequence[Run], late: Sequen
             for index in range(place(run.starts_at), place(run.ends_at) + 1):
                 busy[index] += min(stop, (index + 1) * width) - max(start, index * width)
     share = BUCKETS // STEADY_STRETCHES
-    for job, counts in load.steady:
+    for job, counts, _ in load.steady:
         for index in range(BUCKETS):
             runs[index] += counts[index // share] / share if job.workflow_id in names else 0
             busy[index] += counts[index // share] / share * job.duration if job.lane.workers else 0

@@ -11,7 +11,7 @@ from math import ceil
 from operator import itemgetter
 from typing import NamedTuple
 
-from tickwork.model.runs import Stage
+from tickwork.model.runs import BACKFILL_RANK, Stage
 from tickwork.operations.forecast_simulation import Gate, Job, Lane, Run, Simulation, Worker
 from tickwork.schedules.timetable import Timetable, timetable
 from tickwork.store.nodes import live_nodes
@@ -38,6 +38,7 @@ class Steady(NamedTuple):
     job: Job
     runs: list[int]
     """In each stretch between two of the load's `edges`."""
+    skipped: int
 
 
 class Load:
@@ -92,7 +93,9 @@ class Load:
         for run in self._queued:
             time = max(run.ready_at or 0, self.now) if run.stage == Stage.DELAYED else self.now
             if run.stage != Stage.RUNNING and time <= self.until:
-                yield time, Run(time if run.stage == Stage.DELAYED else run.due_at, self._job_of(run), run.id)
+                due_at = time if run.stage == Stage.DELAYED else run.due_at
+                waits_from = time if run.rank == BACKFILL_RANK else None
+                yield time, Run(due_at, self._job_of(run), run.id, waits_from=waits_from)
 
     def _coming(self) -> Iterator[tuple[int, Run]]:
         counted = []
@@ -111,7 +114,7 @@ class Load:
                 room -= due
                 yield from [(time, Run(time, job)) for time in times_of(table, after)]
             else:
-                self.steady.append(Steady(job, self._within_limits(job, stretches_of(table, after))))
+                self.steady.append(self._steady(job, stretches_of(table, after)))
 
     def _job(self, schedule: ComingSchedule) -> Job:
         _, route = self.routes[schedule.workflow_id]
@@ -145,21 +148,26 @@ class Load:
             counts.append(0 if first is None else table.count(first - 1, stop))
         return counts
 
-    def _within_limits(self, job: Job, counts: Sequence[int]) -> list[int]:
+    def _steady(self, job: Job, counts: Sequence[int]) -> Steady:
+        length = self.edges[1] - self.edges[0]
         at_once = 1 if job.overlap_gate else job.capacity
-        most = ceil((self.edges[1] - self.edges[0]) * at_once / job.duration) if at_once else max(counts)
+        most = ceil(length * at_once / job.duration) if at_once and job.overlap != "replace" else max(counts)
         runs, left = [], sum(counts) if job.runs_left is None else job.runs_left
         for due in counts:
-            runs.append(min(due, most, left))
+            # With `skip`, a run is followed by the first due time after its end.
+            stride = max(ceil(job.duration * due / length - 0.01), 1) if job.overlap == "skip" else 1
+            runs.append(min(ceil(due / stride), most, left))
             left -= runs[-1]
-        return runs
+        overlaps = job.overlap in ("skip", "queue") and job.runs_left is None
+        return Steady(job, runs, sum(counts) - sum(runs) if overlaps else 0)
 
     def _reservations(self) -> Iterator[tuple[int, tuple[Worker, int]]]:
         """Taking the steady schedules' slots from the workers as each stretch begins, and giving them back."""
         for index, (start, stop) in enumerate(pairwise(self.edges)):
             needs: defaultdict[Lane, float] = defaultdict(float)
-            for job, runs in self.steady:
-                needs[job.lane] += runs[index] * job.duration / max(stop - start, 1)
+            for job, runs, _ in self.steady:
+                need = runs[index] * job.duration / (stop - start)
+                needs[job.lane] += min(need, 1) if job.overlap_gate else need
             taken: Counter[Worker] = Counter()
             for lane, need in needs.items():
                 wanted = round(need)

@@ -58,6 +58,8 @@ class Run:
     job: Job
     id: int | None = None
     starts_at: int | None = None
+    waits_from: int | None = None
+    """In place of the due time, for a backfilled run: its due time was long past when it was queued."""
     ends_at: int | None = None
     waits_for: Obstacle | None = None
     fate: Literal["skipped", "replaced", "unmade"] | None = None

@@ -94,7 +94,7 @@ class Findings:
             facts |= self.day_off(timetable(gap.timing), due)
         elif kind == Cause.HOLIDAY or kind not in PHRASES:
             # The calendar has changed since, so only the record knows what the day was.
-            kind = "edit"
+            kind = "skipped"
         self.add(kind, gap.trigger, gap.id, **facts)
         if gap.size > 1:
             ends = {"first": self.time(gap.due_at), "last": self.time(gap.last_due_at)}

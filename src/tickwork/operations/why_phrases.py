@@ -132,6 +132,7 @@ PHRASES = {
         "{due} は設定の変更により実行されませんでした（{reason}）。",
         "{due} 因设置变更而未运行（{reason}）。",
     ),
+    "skipped": ("{due} was skipped: {reason}.", "{due} はスキップしました（{reason}）。", "{due} 已跳过（{reason}）。"),
     "filter": (
         "An item arrived at {due} and was filtered out: {reason}.",
         "{due} に届いた項目はフィルターで除外されました（{reason}）。",
