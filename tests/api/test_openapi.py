@@ -59,7 +59,10 @@ def _no_network(api, monkeypatch):
 @cache
 def application_and_cases():
     app = create_api(None)
-    operations = [result.ok() for result in schemathesis.openapi.from_asgi("/openapi.json", app).get_all_operations()]
+    schema = schemathesis.openapi.from_asgi("/openapi.json", app)
+    # Or most wrong requests would be wrong only in their token.
+    schema.config.generation.update(with_security_parameters=False)
+    operations = [result.ok() for result in schema.get_all_operations()]
     assert {each.definition.raw["operationId"] for each in operations} >= LEFT_OUT
     kept = [each for each in operations if each.definition.raw["operationId"] not in LEFT_OUT]
     return app, {each.label: [case for mode in GenerationMode for case in generate(each, mode)] for each in kept}
@@ -95,7 +98,11 @@ def test_generated_requests_get_the_replies_that_are_described(api, rig):
         real = (rows[route].prepare(rig, name) if route in rows else None) or {}
         for file in rig.folder.iterdir():
             file.unlink()
+        good_body = rows[route].send(name).get("json") if route in rows else None
         for index, case in enumerate(cases):
+            # Few generated bodies get past the first check, so some become one change to a good body.
+            if index % 3 == 1 and isinstance(good_body, dict) and isinstance(case.body, dict):
+                case.body = good_body | dict(list(case.body.items())[-1:])
             # Most are aimed at something that exists, or they would get no further than a 404.
             if index % 3 != 2:
                 case.path_parameters = {key: real.get(key, name) for key in case.path_parameters or ()}

@@ -23,8 +23,8 @@ def test_a_body_that_is_not_json_is_refused_with_the_cause(api, path):
     for content, cause in [
         (b'{"variables": ', "line 1"),
         ('{"variables": {"a": "日"}}'.encode("shift_jis"), "UTF-8"),
-        (b'{"variables": {"a": NaN}}', "float"),
-        (b'{"variables": {"a": 1e999}}', "float"),
+        (b'{"variables": {"a": NaN}}', "NaN is not"),
+        (b'{"variables": {"a": 1e999}}', "1e999 is not"),
         (b'{"variables": {"a": ' + b"9" * 5000 + b"}}", "digits"),
         (b'{"variables": {"a": 1, "a": 2}}', "twice"),
         (b"[" * 200 + b"]" * 200, "nested"),

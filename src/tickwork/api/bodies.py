@@ -1,6 +1,7 @@
 """Request bodies: how large they may be, and how JSON is read."""
 
 import json
+import math
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -100,13 +101,21 @@ def read_text(content: bytes) -> str:
 def read_json(content: bytes) -> Json:
     """Only what can be stored and shown again: no NaN, no repeated key, no endless nesting."""
     try:
-        value = json.loads(read_text(content), object_pairs_hook=_without_repeats)
-        to_json(value, "it", sys.maxsize)
+        value = json.loads(
+            read_text(content), object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite
+        )
+        to_json(value, "its content", sys.maxsize)
     except RecursionError:
         raise HTTPException(400, "the body cannot be read as JSON: it is nested too deeply") from None
     except ValueError as error:
         raise HTTPException(400, f"the body cannot be read as JSON: {error}") from None
     return value
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:60]} is not a finite number")
+    return number
 
 
 def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:

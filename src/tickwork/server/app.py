@@ -1,6 +1,5 @@
 """The one ASGI application."""
 
-import importlib.util
 from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import FastAPI
@@ -9,14 +8,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from tickwork.api.app import create_api
 from tickwork.engine.node import Node
 from tickwork.operations.installation import Installation
+from tickwork.web import mount
 
 
 def create_app(installation: Installation, node: Node | None = None) -> FastAPI:
     app = create_api(installation, node)
-    if importlib.util.find_spec("tickwork.web") and (
-        mount := getattr(importlib.import_module("tickwork.web"), "mount", None)
-    ):
-        mount(app, installation)
+    mount(app, installation)
     if sub_path := unquote(urlsplit(installation.settings.url or "").path).rstrip("/"):
         app.add_middleware(_UnderSubPath, sub_path)
     return app

@@ -5,12 +5,14 @@ import logging
 import socket
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from tickwork.model.errors import SetupError
 from tickwork.server.pacing import Paced
@@ -43,6 +45,8 @@ class _Server(uvicorn.Server):
 def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     # Its warnings are about other people's broken requests, with which anyone could fill the log.
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
+    # FastAPI silences this for its own fields, but not for a model that is built on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     sys.setswitchinterval(SWITCH_SECONDS)
     config = uvicorn.Config(
         Paced(app),

@@ -23,7 +23,8 @@ from tickwork.operations.workflows import WorkflowDetail, WorkflowView
 
 router = new_router("workflows")
 
-_AS_YAML: dict[str, Any] = {"content": {YAML: {"schema": {}}}}
+# No schema can describe a stream of several documents.
+_AS_YAML: dict[str, Any] = {"content": {YAML: {}}}
 
 
 @router.get("/workflows")
