@@ -86,9 +86,9 @@ PHRASES = {
         "{zone} 当天因时钟回拨，{clock} 出现两次。",
     ),
     "no_item": (
-        "No new item arrived at that time.",
-        "その時刻に新しい項目は届いていません。",
-        "该时刻没有收到新的条目。",
+        "No new item was recorded at that time.",
+        "その時刻に新しい項目の記録はありません。",
+        "该时刻没有新条目的记录。",
     ),
     "no_boot": (
         "No worker reported a boot of its machine at that time.",
