@@ -143,10 +143,12 @@ def test_an_item_that_was_filtered_out_or_never_came(rig):
     rig.apply(workflow("id: hook, webhook: {}"))
     with rig.database.write() as tx:
         job = find_workflow(tx, rig.caller, "job")
-        gap = Gap(RunState.SKIPPED, Cause.FILTER, "amount > 5 is false", tx.now, tx.now)
-        add_gaps(tx, [(job.route, find_trigger(tx, job, "hook").id, gap)])
+        gap = Gap(RunState.SKIPPED, Cause.FILTER, "left out by the filter: amount > 5", tx.now, tx.now)
+        stretch = gap._replace(first_due_at=tx.now + 7_200_000, last_due_at=tx.now + 14_400_000, size=9)
+        add_gaps(tx, [(job.route, find_trigger(tx, job, "hook").id, each) for each in (gap, stretch)])
     go_to(rig, "2027-03-02")
-    assert "filtered out: amount > 5" in found(rig, "2027-03-01T09:00Z")["filter"]
+    assert "was left out by the filter: amount > 5" in found(rig, "2027-03-01T09:00Z")["filter"]
+    assert "All 9 items" in found(rig, "2027-03-01T12:00Z")["filter_stretch"]
     assert list(found(rig, "2027-03-01T10:00Z")) == ["no_item"]
     assert "awaits_item" in found(rig)
 

@@ -85,7 +85,11 @@ class Findings:
     def add_gap(self, gap: StoredRun, due: int) -> None:
         """`due` is the one of its due times that was asked about."""
         facts: dict[str, Json] = {"due": self.time(due), "reason": gap.reason}
-        kind = str(gap.cause)
+        kind, ends = str(gap.cause), {"first": self.time(gap.due_at), "last": self.time(gap.last_due_at)}
+        if kind == Cause.FILTER and gap.size > 1:
+            # Items keep no timetable, so when each of them came is not known.
+            self.add("filter_stretch", gap.trigger, gap.id, count=gap.size, reason=gap.reason, **ends)
+            return
         if kind == Cause.PAUSE:
             facts["who"] = str(gap.reason).removeprefix("paused by ")
         elif kind == Cause.OVERLAP:
@@ -97,7 +101,6 @@ class Findings:
             kind = "skipped"
         self.add(kind, gap.trigger, gap.id, **facts)
         if gap.size > 1:
-            ends = {"first": self.time(gap.due_at), "last": self.time(gap.last_due_at)}
             self.add("stretch", gap.trigger, gap.id, count=gap.size, **ends)
 
     def _add_lateness(self, run: StoredRun) -> None:

@@ -8,6 +8,7 @@ from itertools import islice
 from tickwork.definitions.drafting import draft_trigger, tuned
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.errors import InvalidInputError
+from tickwork.model.runs import Cause
 from tickwork.model.workflows import StoredTrigger, StoredVersion, StoredWorkflow
 from tickwork.operations.calendars import calendars_of
 from tickwork.operations.why_findings import Findings
@@ -106,7 +107,7 @@ class Inquiry:
         records = []
         for record in runs_due(self._tx, trigger.id, after, until, MAX_RUNS + 1):
             due: int | None = record.due_at
-            if record.due_at <= after:
+            if record.due_at <= after and record.cause != Cause.FILTER:
                 # A stretch may pass over the range without a due time in it.
                 last = record.last_due_at or record.due_at
                 due = next(table.between(after, min(until, last)), None) if table else last if last <= until else None
