@@ -19,6 +19,7 @@ triggers: [{id: a, every: 1s}, {id: b, cron: "* * * * * *"}]
 steps: [{text: done}]
 ---
 id: old
+triggers: [{id: rare, cron: 0 0 1 1 *}]
 steps: [{text: done}]
 ---
 id: parked
@@ -106,6 +107,7 @@ def test_lists_of_history_read_only_their_page(rig, crowded, work):
     for wanted in (
         {"workflow": "job"},
         {"workflow": "job", "trigger": "a"},
+        {"workflow": "old", "trigger": "rare"},
         {"workflow": "job", "state": RunState.SUCCEEDED},
         {"workflow": "old", "state": RunState.FAILED},
         {"state": RunState.LOST},

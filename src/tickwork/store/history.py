@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, func, select, text, tuple_
+from sqlalchemy import ColumnElement, Select, and_, case, false, func, select, text, true, tuple_
 
 from tickwork.model.runs import UNFINISHED, RunState, Stage
 from tickwork.store.sql import among, at_stage
@@ -85,30 +85,39 @@ def runs_by_id(tx: Transaction, run_ids: Collection[int]) -> dict[int, StoredRun
 
 
 def list_runs(tx: Transaction, wanted: RunFilter, before: int | None, limit: int) -> list[StoredRun]:
-    """Newest first, starting below the id `before`."""
-    unfinished = wanted.state in UNFINISHED
-    unusual = wanted.state not in (None, RunState.SUCCEEDED) and not unfinished
-
-    def column(name: str, indexed: bool) -> ColumnElement[int]:
-        # Adding zero keeps the planner off an index that would lead it through the whole history.
-        return runs.c[name] if indexed else runs.c[name] + 0
-
-    run_id = column("id", not unfinished)
-    by_workflow = wanted.workflow_id is not None and not unfinished and not unusual
-    ids = select(runs.c.id).where(column("workspace_id", not unfinished and not by_workflow) == wanted.workspace_id)
+    """Newest first, starting after the run `before`. A trigger's are in the order of their due times."""
+    path, order = _access_path(wanted)
+    rest = [runs.c.workspace_id == wanted.workspace_id]
     if wanted.workflow_id is not None:
-        ids = ids.where(column("workflow_id", by_workflow) == wanted.workflow_id)
+        rest.append(runs.c.workflow_id == wanted.workflow_id)
     if wanted.trigger_id is not None:
-        ids = ids.where(runs.c.trigger_id == wanted.trigger_id)
-    if unfinished:
-        ids = ids.where(at_stage(Stage.RUNNING) if wanted.state == RunState.RUNNING else runs.c.stage < Stage.RUNNING)
-    elif wanted.state is not None:
-        ids = ids.where(runs.c.state == wanted.state.value)
-    if unusual:
-        ids = ids.where(text(IS_UNUSUAL))
+        rest.append(runs.c.trigger_id == wanted.trigger_id)
+    if wanted.state is not None:
+        rest.append(runs.c.state == wanted.state.value)
+    # The CASE hides these from the planner, which would otherwise be tempted through the whole history.
+    ids = select(runs.c.id).where(path, case((and_(*rest), true()), else_=false()))
     if before is not None:
-        ids = ids.where(run_id < before)
-    return find_runs(tx, ids.order_by(run_id.desc()).limit(limit), runs.c.id.desc())
+        last = tx.execute(select(*order).where(runs.c.id == before)).first() if len(order) > 1 else (before,)
+        ids = ids.where(tuple_(*order) < tuple_(*last) if last else false())
+    newest_first = [column.desc() for column in order]
+    return find_runs(tx, ids.order_by(*newest_first).limit(limit), *newest_first)
+
+
+def _access_path(wanted: RunFilter) -> tuple[ColumnElement[bool], list[ColumnElement[int]]]:
+    """The condition that picks the narrowest index for this filter, and the order to read it in."""
+    if wanted.state in UNFINISHED:
+        running = wanted.state == RunState.RUNNING
+        return at_stage(Stage.RUNNING) if running else runs.c.stage < Stage.RUNNING, [runs.c.id + 0]
+    if wanted.trigger_id is not None:
+        return runs.c.trigger_id == wanted.trigger_id, [runs.c.due_at, runs.c.id]
+    if wanted.state not in (None, RunState.SUCCEEDED):
+        path = and_(runs.c.workspace_id == wanted.workspace_id, runs.c.state == str(wanted.state), text(IS_UNUSUAL))
+        return path if wanted.workflow_id is None else path & (runs.c.workflow_id + 0 == wanted.workflow_id), [
+            runs.c.id
+        ]
+    if wanted.workflow_id is not None:
+        return runs.c.workflow_id == wanted.workflow_id, [runs.c.id]
+    return runs.c.workspace_id == wanted.workspace_id, [runs.c.id]
 
 
 def latest_runs(tx: Transaction, workflow_ids: Collection[int]) -> dict[int, StoredRun]:

@@ -1,0 +1,34 @@
+import pytest
+
+from tickwork.model.runs import RunState
+from tickwork.operations.runs import list_runs
+
+
+@pytest.mark.parametrize(
+    ("wanted", "count"),
+    [
+        ({}, 21),
+        ({"workflow": "good"}, 7),
+        ({"workflow": "good", "trigger": "tick"}, 7),
+        ({"workflow": "good", "trigger": "tick", "state": RunState.FAILED}, 0),
+        ({"state": RunState.FAILED}, 7),
+        ({"state": RunState.SUCCEEDED}, 7),
+        ({"state": RunState.WAITING}, 7),
+        ({"workflow": "good", "state": RunState.FAILED}, 0),
+    ],
+)
+def test_paging_gives_every_matching_run_once_newest_first(rig, wanted, count):
+    tick = "triggers: [{id: tick, every: 1s, overlap: allow}]"
+    rig.apply(
+        f"id: good\n{tick}\nsteps: [{{text: x}}]\n---\n"
+        f"id: bad\n{tick}\nsteps: [{{text: '{{{{ missing }}}}'}}]\n---\n"
+        f"id: stuck\n{tick}\nlabels: [absent]\nsteps: [{{text: x}}]\n"
+    )
+    rig.run_for(7, rig.node())
+    ids, cursor = [], None
+    while True:
+        page = list_runs(rig.caller, cursor, 3, **wanted)
+        ids += [run.id for run in page.items]
+        if (cursor := page.next) is None:
+            break
+    assert (len(ids), ids) == (count, sorted(set(ids), reverse=True))
