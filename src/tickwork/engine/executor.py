@@ -23,6 +23,7 @@ from tickwork.store.database import Database
 
 T = TypeVar("T")
 OUTPUT_DELAY_SECONDS = 0.1
+GATHER_SECONDS = 0.002
 
 log = logging.getLogger("tickwork")
 
@@ -44,6 +45,8 @@ class Executor:
         self._options = options
         self._wake = wake
         self._waking = False
+        self._just_started: set[Attempt] = set()
+        self._gathering: asyncio.TimerHandle | None = None
         self._running: dict[Attempt, asyncio.Task[None]] = {}
         self._resources: dict[object, Resource] = {}
         self._thread: threading.Thread | None = None
@@ -91,7 +94,9 @@ class Executor:
     def report_end(self, attempt: Attempt) -> None:
         del self._running[attempt]
         self.ended.append(attempt)
-        self._wake_soon()
+        self._just_started.discard(attempt)
+        if not self._just_started:
+            self._wake_soon()
 
     def report_step(self, record: StepRecord, acknowledged: bool = False) -> "asyncio.Future[None] | None":
         stored = self.loop.create_future() if acknowledged else None
@@ -130,6 +135,16 @@ class Executor:
     def _start(self, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             self._running[attempt] = asyncio.Task(attempt.run(), loop=self.loop)
+        # Quick attempts that start together get a moment to end together, and so share one commit.
+        self._just_started = set(attempts)
+        if self._gathering is not None:
+            self._gathering.cancel()
+        self._gathering = self.loop.call_later(GATHER_SECONDS, self._stop_gathering)
+
+    def _stop_gathering(self) -> None:
+        self._just_started = set()
+        if self.ended:
+            self._wake_now()
 
     def _run_loop(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self.loop) as runner:

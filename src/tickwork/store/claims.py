@@ -100,7 +100,7 @@ def _claims(attempt: Any) -> Select[Any]:
 
 _loaded = exists().where(
     loaded_handlers.c.node_id == NODE,
-    loaded_handlers.c.workspace_id.in_([runs.c.workspace_id, constant(EVERY_WORKSPACE)]),
+    (loaded_handlers.c.workspace_id + constant(0)).in_([runs.c.workspace_id, constant(EVERY_WORKSPACE)]),
     loaded_handlers.c.task == needed_handlers.c.task,
 )
 _has_handlers = ~exists().where(

@@ -30,6 +30,6 @@ loaded_handlers = Table(
     "loaded_handlers",
     metadata,
     belongs_to("node_id", "nodes", primary_key=True),
-    Column("workspace_id", Id, primary_key=True),
     Column("task", Text, primary_key=True),
+    Column("workspace_id", Id, primary_key=True),
 )

@@ -298,10 +298,10 @@ def upgrade() -> None:
     op.create_table(
         "loaded_handlers",
         sa.Column("node_id", Id, nullable=False),
-        sa.Column("workspace_id", Id, nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("workspace_id", Id, nullable=False),
         sa.ForeignKeyConstraint(["node_id"], ["nodes.id"], name=op.f("loaded_handlers_node_id_fk"), ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("node_id", "workspace_id", "task", name=op.f("loaded_handlers_pk")),
+        sa.PrimaryKeyConstraint("node_id", "task", "workspace_id", name=op.f("loaded_handlers_pk")),
     )
     op.create_table(
         "members",
