@@ -116,3 +116,15 @@ def test_unnamed_apps_from_one_factory_prune_nothing(rig):
     for name in ("first", "second"):
         declaring(app_on(rig, None), name).link.load()
     assert owners(rig).keys() == {"first", "second"}
+
+
+@pytest.mark.one_database
+def test_an_unnamed_app_takes_a_task_only_from_a_folder_that_is_gone_or_is_its_own(rig, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    (tmp_path / "current").symlink_to(shop)
+    unnamed(rig, f"{tmp_path}/moved-away/jobs.py", "cleanup")
+    unnamed(rig, f"{tmp_path}/current/jobs.py", "cleanup")
+    unnamed(rig, f"{shop}/jobs.py", "cleanup")
+    with pytest.raises(ConflictError, match=f'unnamed app "jobs" in {shop}; write Tickwork\\(name="jobs"'):
+        unnamed(rig, f"{tmp_path}/blog/jobs.py", "cleanup")
+    start(rig, "jobs", "cleanup")

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tickwork.definitions.workflow import Workflow
-from tickwork.model.errors import ConflictError
+from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.operations import task_table
 from tickwork.operations.app_sync import AppIdentity, sync_app
 from tickwork.operations.task_table_binding import GRACE_SECONDS, RowBinder
@@ -166,3 +166,12 @@ def test_output_becomes_whole_lines_however_it_arrives(rig):
     logs = row(rig).logs
     assert (len(logs), logs[0], logs[-4:-1]) == (100, "54", ["150", "half a line", "last"])
     assert logs[-1].startswith("run 1 failed: ")
+
+
+@pytest.mark.one_database
+def test_a_timeout_of_null_is_taken_back_only_by_a_row_that_shows_it(rig):
+    declare(rig, triggers=[{"id": "schedule", "every": 5}])
+    assert update(rig, interval=6, timeout=None).timeout is None
+    update(rig, timeout=3)
+    with pytest.raises(InvalidInputError, match="a value is needed"):
+        update(rig, timeout=None)

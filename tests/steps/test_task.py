@@ -12,7 +12,9 @@ import pytest
 
 from tests.support.step_context import PlainContext, PlainHost, PlainRun, eventually
 from tickwork.model.errors import InvalidInputError, StepError
-from tickwork.steps.handlers import Handler, Handlers, HandlerSet, check_importable, in_child
+from tickwork.steps.children.loading import in_child
+from tickwork.steps.children.locator import check_importable
+from tickwork.steps.handlers import Handler, Handlers, HandlerSet
 from tickwork.steps.run import Run
 from tickwork.steps.task import TaskStep
 
@@ -54,7 +56,9 @@ def stop(run): raise StopIteration
 SCRIPT = """
 import asyncio, functools, json, os, sys
 from tests.support.step_context import PlainContext, PlainHost
-from tickwork.steps.handlers import *
+from tickwork.steps.children.loading import importing_in_child, in_child, worker_settings
+from tickwork.steps.children.locator import Locator, check_importable
+from tickwork.steps.handlers import Handler, Handlers, HandlerSet
 from tickwork.steps.task import TaskStep
 
 handlers = {}

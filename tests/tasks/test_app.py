@@ -135,3 +135,18 @@ def test_a_relative_database_stays_where_the_app_was_made(tmp_path, monkeypatch)
     app = Tickwork("sqlite:///jobs.db")
     monkeypatch.chdir(tmp_path)
     assert app.link.installation.database.backend.file == folder / "jobs.db"
+
+
+@pytest.mark.one_database
+def test_a_python_step_enqueues_into_its_workers_database(rig, tickwork):
+    (rig.folder / "chain.py").write_text(
+        "import os, tickwork\n"
+        "seen = [name for name in os.environ if name.startswith('TICKWORK_')]\n"
+        "def first(run): return [tickwork.Tickwork().enqueue('second').id, seen]\n"
+    )
+    (rig.folder / "chain.yaml").write_text(
+        "{id: first, steps: [{python: 'chain:first'}]}\n---\n{id: second, steps: [{text: done}]}"
+    )
+    assert tickwork("apply", rig.folder / "chain.yaml").code == 0
+    assert tickwork.json("run", "first", "--wait")["result"] == [2, []]
+    assert rig.run(2).workflow == "second"

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.apps import app_on, echo
+from tests.support.apps import app_on, echo, node_for
 from tickwork import ConflictError, InvalidInputError, Run, Tickwork
 from tickwork.definitions.faults import keys_of
 from tickwork.definitions.schedule import Schedule
@@ -119,3 +119,27 @@ def test_declaring_tasks_loads_nothing_heavy_and_opens_nothing(tmp_path):
     )
     assert subprocess.check_output([sys.executable, "light.py"], cwd=tmp_path, text=True) == "light\n"
     assert [file.name for file in tmp_path.iterdir()] == ["light.py"]
+
+
+@pytest.mark.one_database
+def test_a_parameter_called_batch_gets_a_list_without_a_batch_size(rig):
+    app = app_on(rig)
+    app.task("whole", for_each="names", isolate=False)(lambda run, batch: batch)
+    app.task("single", for_each="names", isolate=False)(lambda run, item: item)
+    handles = [app.enqueue(task, {"names": ["ab", "cd"]}) for task in ("whole", "single")]
+    node_for(rig, app).settle()
+    assert [handle.result(0) for handle in handles] == [[["ab"], ["cd"]], ["ab", "cd"]]
+
+
+def test_a_script_whose_tasks_land_on_its_imported_copy_does_not_start(tmp_path):
+    (tmp_path / "more.py").write_text("from jobs import app\n@app.task\ndef report(run): pass\n")
+    (tmp_path / "jobs.py").write_text(
+        "import tickwork\n"
+        "app = tickwork.Tickwork('sqlite:///jobs.db', name='shop')\n"
+        "if __name__ == '__main__':\n"
+        "    import more\n"
+        "    app.running().start()\n"
+    )
+    finished = subprocess.run([sys.executable, "jobs.py"], cwd=tmp_path, text=True, capture_output=True)
+    assert '"report" is declared on a second copy of the app' in finished.stderr
+    assert "--app jobs:app" in finished.stderr

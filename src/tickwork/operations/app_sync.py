@@ -1,6 +1,7 @@
 """Bringing the store in line with a Python app's declared tasks, without touching what others own."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from tickwork.definitions.workflow import Workflow
@@ -27,6 +28,18 @@ class AppIdentity(NamedTuple):
     def surely_made(self, task: StoredWorkflow) -> bool:
         return self.is_named or (self.folder is not None and task.version.folder == self.folder)
 
+    def check_no_namesake_made(self, task: StoredWorkflow) -> None:
+        """Two apps that shared a name and a task would each take the other's runs."""
+        theirs = task.version.folder
+        if self.folder is None or theirs is None or task.retired_at is not None or not self.goes_by(task.owner):
+            return
+        # A folder that is gone is where this app used to be, or where it is on another machine.
+        if theirs != self.folder and Path(theirs).is_dir() and Path(theirs).resolve() != Path(self.folder).resolve():
+            raise ConflictError(
+                f'the task "{task.name}" was saved by an unnamed app "{self.name}" in {theirs}; write '
+                f'Tickwork(name="{self.name}") if that is this app, or else give this one another name'
+            )
+
 
 class Synced(NamedTuple):
     saved: list[Saved]
@@ -42,6 +55,8 @@ def sync_app(caller: Caller, app: AppIdentity, declared: Sequence[Workflow]) -> 
         owners = owners_of(tx, caller.workspace.id, OwnerKind.APP)
         dropped = sorted(name for name in owners.keys() - names if app.goes_by(Owner(OwnerKind.APP, owners[name])))
         stored = workflows_by_name(tx, caller.workspace.id, [*names, *dropped])
+        for name in sorted(names & stored.keys()):
+            app.check_no_namesake_made(stored[name])
         foreign = {name: task for name, task in stored.items() if _is_foreign(app, task)}
         problems = [_clash(task) for task in foreign.values() if not _calls_handler(app, task)]
         retired = [name for name in dropped if declared and app.surely_made(stored[name])]
@@ -61,6 +76,7 @@ def save_task_if_new(caller: Caller, app: AppIdentity, task: Workflow) -> None:
         stored = workflows_by_name(tx, caller.workspace.id, [task.id]).get(task.id)
         if stored is None:
             return False
+        app.check_no_namesake_made(stored)
         if _is_foreign(app, stored) and not _calls_handler(app, stored):
             raise ConflictError(_clash(stored))
         return stored.retired_at is None or app.goes_by(stored.owner)

@@ -16,6 +16,7 @@ from tickwork.operations.task_table_binding import SCHEDULE_ID, with_row_values
 from tickwork.operations.task_table_built_in import ensure_built_in
 from tickwork.operations.task_table_rows import NewRow, RowChange, RowQuery, TaskRow, TaskRows, view_rows
 from tickwork.operations.tuning import Tuning, apply_tuning
+from tickwork.operations.workflows import set_paused
 from tickwork.store import task_table as store
 from tickwork.store.gates import lock_gates
 from tickwork.store.task_table import MAX_LOG_LINES, LogLine, RowFilter
@@ -61,7 +62,7 @@ def reset_row(caller: Caller, unique_id: str) -> TaskRow:
     def work(tx: Transaction) -> TaskRow:
         workflow, before = _find(tx, caller, unique_id), _view(tx, caller, unique_id)
         apply_tuning(tx, caller, workflow, Tuning(), reset=True)
-        _set_paused(tx, caller, workflow, False)
+        set_paused(tx, caller, workflow, False)
         return _touch(tx, caller, workflow, before)
 
     return _transact(caller, Role.OPERATOR, work)
@@ -114,7 +115,7 @@ def _create(tx: Transaction, caller: Caller, row: NewRow, created_at: int) -> Ta
     store.note(tx, stored.id, follows_handler=True, first_counter=row.counter, created_at=created_at, **lender)
     # Only a worker knows whether its handler takes items, so it is the worker that wakes the row.
     set_dormant(tx, [stored.id], True)
-    _set_paused(tx, caller, stored, not row.status)
+    set_paused(tx, caller, stored, not row.status)
     _append(tx, stored, row.logs)
     if (created := _view(tx, caller, name)).counter != row.counter:
         raise InvalidInputError(f'the task "{name}" is written for one item at a time, so its counter is 1', "counter")
@@ -133,14 +134,16 @@ def _update(tx: Transaction, caller: Caller, unique_id: str, change: RowChange) 
     if change.gives("status"):
         if change.status and not stored.enabled:
             raise ConflictError(f'the workflow "{unique_id}" has "enabled: false" in {stored.owner}')
-        _set_paused(tx, caller, stored, not change.status)
+        set_paused(tx, caller, stored, not change.status)
+    if change.gives("timeout") and change.timeout is None and before.timeout is not None:
+        raise InvalidInputError("timeout: a value is needed; to drop a tuned one, reset the row", "timeout")
     # Unchanged, `blockStatus` 1 leaves an overlap of `queue` or `replace` alone.
     new_overlap = change.gives("block_status") and change.block_status != before.block_status
     tuning = {
         "trigger": next(each.name for each in declared_triggers(tx, [stored.id]) if each.kind == "every"),
         "every": change.interval if change.gives("interval") else None,
         "overlap": _overlap(change.block_status) if new_overlap else None,
-        "batch_timeout": change.timeout if change.gives("timeout") else None,
+        "batch_timeout": change.timeout,
         "batch_size": change.counter if change.gives("counter") else None,
     }
     apply_tuning(tx, caller, stored, Tuning.model_validate(tuning), workflow=retitled)
@@ -182,12 +185,6 @@ def _editable(caller: Caller, stored: StoredWorkflow) -> Workflow:
     workflow = definition_of(stored)
     check_host_access(caller, workflow, stored)
     return workflow
-
-
-def _set_paused(tx: Transaction, caller: Caller, stored: StoredWorkflow, paused: bool) -> None:
-    if paused != (stored.paused_by is not None):
-        pause_workflow(tx, stored.id, caller.who if paused else None)
-        caller.audit(tx, "workflow.pause" if paused else "workflow.resume", stored.name)
 
 
 def _append(tx: Transaction, stored: StoredWorkflow, lines: Sequence[str]) -> None:

@@ -52,6 +52,8 @@ class RowChange(NewRow):
     """Only the fields that are given change. `logs` are appended."""
 
     unique_id: UniqueId = ""
+    timeout: Seconds | None = None  # type: ignore[assignment]
+    """Null only for a row that shows it, so that a client can send back what it has read."""
 
     def gives(self, field: str) -> bool:
         return field in self.model_fields_set

@@ -101,26 +101,31 @@ def export_workflows(caller: Caller, names: Sequence[str] = ()) -> list[dict[str
 
 def pause_workflow(caller: Caller, name: str) -> None:
     """Its due times are skipped until it is resumed. Runs that are already queued go on."""
-    _set_paused(caller, name, caller.who)
+    _switch(caller, name, paused=True)
 
 
 def resume_workflow(caller: Caller, name: str) -> None:
-    _set_paused(caller, name, None)
+    _switch(caller, name, paused=False)
 
 
-def _set_paused(caller: Caller, name: str, paused_by: str | None) -> None:
+def _switch(caller: Caller, name: str, paused: bool) -> None:
     caller.require(Role.OPERATOR)
 
     def work(tx: Transaction) -> None:
         lock_gates(tx)
         workflow = find_workflow(tx, caller, name)
-        if paused_by is None and workflow.paused_by is None and not workflow.enabled:
+        if not paused and workflow.paused_by is None and not workflow.enabled:
             raise ConflictError(f'the workflow "{name}" is not paused, but has "enabled: false" in {workflow.owner}')
-        if (workflow.paused_by is None) != (paused_by is None):
-            store.pause_workflow(tx, workflow.id, paused_by)
-            caller.audit(tx, "workflow.pause" if paused_by else "workflow.resume", name)
+        set_paused(tx, caller, workflow, paused)
 
     caller.database.transact(work)
+
+
+def set_paused(tx: Transaction, caller: Caller, workflow: StoredWorkflow, paused: bool) -> None:
+    """The caller has checked the role, and holds the gate lock since it read the workflow."""
+    if paused != (workflow.paused_by is not None):
+        store.pause_workflow(tx, workflow.id, caller.who if paused else None)
+        caller.audit(tx, "workflow.pause" if paused else "workflow.resume", workflow.name)
 
 
 def reset_workflow(caller: Caller, name: str) -> None:

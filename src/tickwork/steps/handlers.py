@@ -12,27 +12,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from tickwork.model.database_urls import anchored
 from tickwork.model.errors import ConflictError, StepError
 from tickwork.model.values import Json
 from tickwork.steps.base import Host, StepContext
 from tickwork.steps.children.calling import around, call_items, explain, is_awaitable, result_as_json
 from tickwork.steps.children.child import Recipe
-from tickwork.steps.children.loading import importing_in_child, in_child, worker_settings
-from tickwork.steps.children.locator import Locator, check_importable, target_of
+from tickwork.steps.children.locator import Locator, target_of
 from tickwork.steps.children.pool import Pool
 from tickwork.steps.processes.threads import outlast
 from tickwork.steps.run import Run
-
-__all__ = [
-    "Handler",
-    "HandlerSet",
-    "Handlers",
-    "Locator",
-    "check_importable",
-    "importing_in_child",
-    "in_child",
-    "worker_settings",
-]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +78,7 @@ class Handlers:
         """Raises InvalidInputError if a child could not import one of the functions."""
         if any((each.workspace, each.app) == (handler_set.workspace, handler_set.app) for each in self.sets):
             raise ConflictError(f'two apps are named "{handler_set.app}"; give each a name of its own')
-        recipe = _recipe(handler_set)
+        recipe = _recipe(handler_set, self._host.settings.db)
         for name, handler in handler_set.handlers.items():
             for wants_items, function in ((False, handler.function), (True, handler.items)):
                 if function is None:
@@ -182,7 +171,7 @@ def _call_in_thread(owner: HandlerSet, function: Callable[..., Any], run: Run, *
         raise RuntimeError(f"the function raised {type(error).__name__}") from error
 
 
-def _recipe(handler_set: HandlerSet) -> Recipe | None:
+def _recipe(handler_set: HandlerSet, database: str) -> Recipe | None:
     isolated = [handler for handler in handler_set.handlers.values() if handler.isolate]
     if not isolated:
         return None
@@ -191,6 +180,7 @@ def _recipe(handler_set: HandlerSet) -> Recipe | None:
         locator.path,
         locator.cwd,
         {
+            "database": anchored(database),
             "argv": list(locator.argv),
             "main": locator.main,
             "module": locator.module,

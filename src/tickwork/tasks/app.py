@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, Unpack, overload
 
+from tickwork.model.database_urls import anchored
 from tickwork.model.errors import ConflictError, InvalidInputError, NotFoundError
 from tickwork.model.values import Variables
 from tickwork.steps.children.loading import importing_in_child, in_child
@@ -16,7 +17,7 @@ from tickwork.tasks.declaration import Declaration
 from tickwork.tasks.handle import RunHandle
 from tickwork.tasks.options import TaskOptions, TimingOptions, as_in_a_file
 from tickwork.tasks.origin import Origin
-from tickwork.tasks.placement import Placement, anchored, placement_of
+from tickwork.tasks.placement import Placement, placement_of
 from tickwork.tasks.running import NodeArguments, Running
 
 if TYPE_CHECKING:

@@ -23,6 +23,8 @@ class Declaration(NamedTuple):
     def workflow_data(self, app: str, trigger_id: str) -> dict[str, Any]:
         """The workflow of one step that the task stands for."""
         step = {"task": self.name, "app": app, **self._among(BatchOptions)} | ({"items": True} if self.items else {})
+        if self.takes_batch:
+            step.setdefault("batch_size", 1)
         data = {"id": self.name, **self._among(WorkflowOptions), "steps": [step]}
         if self._kinds:
             data["triggers"] = [{"id": trigger_id, **self._among(DeclaredScheduleOptions)}]
@@ -38,7 +40,11 @@ class Declaration(NamedTuple):
 
     @property
     def takes_batch(self) -> bool:
-        return "batch_size" in self.options
+        """A function whose parameter is called `batch` expects a list, whatever size the code gives."""
+        import inspect
+
+        asks_for_one = self._has_list and [*inspect.signature(self.function).parameters][1:2] == ["batch"]
+        return asks_for_one or "batch_size" in self.options
 
     @property
     def _kinds(self) -> list[str]:

@@ -25,7 +25,8 @@ from tickwork.operations.paging import walk
 from tickwork.operations.run_views import RunDetail
 from tickwork.operations.starting import start_run, start_runs
 from tickwork.schedules.zones import to_millis
-from tickwork.steps.handlers import Handler, HandlerSet, Locator
+from tickwork.steps.children.locator import Locator
+from tickwork.steps.handlers import Handler, HandlerSet
 from tickwork.tasks.handle import RunHandle
 from tickwork.tasks.options import as_in_a_file
 from tickwork.tasks.placement import settings_for_children
@@ -56,6 +57,7 @@ class Link:
         for hook in app.hooks.start:
             hook()
         if as_node:
+            app.origin.check_loaded_once(app)
             self._sync()
         else:
             for task in app.tasks:
@@ -63,7 +65,7 @@ class Link:
                     self._store(task)
         locator = Locator()
         workspaces = {each.name: each.link.workspace for each in (app, *neighbours)}
-        settings = {**locator.settings, **settings_for_children(self.installation.settings.db, workspaces)}
+        settings = {**locator.settings, **settings_for_children(workspaces)}
         return HandlerSet(
             app.name,
             self.caller.workspace.name,

@@ -1,14 +1,12 @@
 """Which database and workspace an app works on: in a child, those of its worker, whatever the code says."""
 
 import json
-import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from tickwork.steps.children.loading import worker_settings
+from tickwork.steps.children.loading import worker_database, worker_settings
 
-_SQLITE = "sqlite:///"
-_APPS = "TICKWORK_APP_PLACEMENTS"
+_APPS = "TICKWORK_APP_WORKSPACES"
 
 
 class Placement(NamedTuple):
@@ -17,23 +15,16 @@ class Placement(NamedTuple):
     workspace: str
 
 
-def anchored(url: str) -> str:
-    """With a relative SQLite path made absolute, so that a later change of folder cannot lead to another file."""
-    path = url.removeprefix(_SQLITE)
-    if path == url or path.startswith(("/", "~", ":")) or not path:
-        return url
-    from urllib.parse import quote
-
-    return f"{_SQLITE}{quote(os.getcwd())}/{path}"  # noqa: PTH109 (pathlib is slow to import)
-
-
-def settings_for_children(url: str, workspaces: Mapping[str, str]) -> dict[str, str]:
+def settings_for_children(workspaces: Mapping[str, str]) -> dict[str, str]:
     """`workspaces` is by the names of the worker's apps."""
-    return {_APPS: json.dumps({app: (anchored(url), workspace) for app, workspace in workspaces.items()})}
+    return {_APPS: json.dumps(workspaces)}
 
 
 def placement_of(app: str, declared: Placement) -> Placement:
     settings = worker_settings()
-    if placed := json.loads(settings.get(_APPS, "{}")).get(app):
-        return Placement(*placed)
+    if _APPS not in settings:
+        # Either no child at all, or that of a `python` step.
+        return Placement(declared.url or worker_database(), declared.workspace)
+    if workspace := json.loads(settings[_APPS]).get(app):
+        return Placement(worker_database(), workspace)
     return Placement(declared.url or settings.get("TICKWORK_DB") or None, declared.workspace)

@@ -67,7 +67,11 @@ def explain(error: BaseException, write: Callable[[str], object]) -> str:
     frames = error.__traceback__
     while frames and _is_plumbing(frames.tb_frame.f_code.co_filename):
         frames = frames.tb_next
-    write("".join(traceback.format_exception(type(error), error, frames)))
+    report = traceback.TracebackException(type(error), error, frames, compact=True)
+    # A timeout or a cancel is raised by our signal handler, on top of the line that it interrupts.
+    if report.stack and report.stack[-1].filename.startswith(_OUR_FOLDER):
+        report.stack.pop()
+    write("".join(report.format()))
     if isinstance(error, SystemExit):
         return storable(f"the function called sys.exit({error.code!r})")
     lines = traceback.format_exception_only(error)

@@ -23,6 +23,7 @@ class Loader:
 
     def __init__(self, setup: Setup) -> None:
         self.settings = setup.get("settings", {})
+        self.database = setup.get("database")
         self.is_importing = False
         self._main = setup.get("main")
         self._main_module: ModuleType | None = None
@@ -121,3 +122,8 @@ def importing_in_child() -> bool:
 def worker_settings() -> Mapping[str, str]:
     """In a task's child, the worker's TICKWORK_* variables but for the key, so that the task can enqueue."""
     return Loader.current.settings if Loader.current else {}
+
+
+def worker_database() -> str | None:
+    """In any child, the URL of its worker's database."""
+    return Loader.current.database if Loader.current else None

@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Coroutine, Mapping
 
+from tickwork.model.database_urls import anchored
 from tickwork.model.errors import StepError
 from tickwork.model.values import Json
 from tickwork.steps.base import Host, StepContext
@@ -39,7 +40,8 @@ class Pool:
         """Each folder has children of its own, because two may hold modules of the same name."""
         if folder not in self._folders:
             cwd = os.path.abspath(folder) if folder else None  # noqa: PTH100 (a link may be pointed at a new release)
-            self._folders[folder] = Recipe(import_path(), cwd, {"folder": cwd} if cwd else {})
+            setup: protocol.Setup = {"database": anchored(self._host.settings.db)}
+            self._folders[folder] = Recipe(import_path(), cwd, {**setup, "folder": cwd} if cwd else setup)
         return self._folders[folder]
 
     def start_spare(self, recipe: Recipe) -> None:

@@ -24,6 +24,8 @@ class Setup(TypedDict, total=False):
 
     folder: str
     """A folder of workflow files: importable, and watched for edits."""
+    database: str
+    """The worker's, for an app that names none. It is never put into the environment."""
     argv: list[str]
     main: str | None
     """What `__main__` is in the worker: the path of a script, or the name of a module."""
