@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -43,8 +44,9 @@ def serving(folder, command):
         process = subprocess.Popen([sys.executable, "-m", *arguments], cwd=folder, pass_fds=[listener.fileno()])
         port = listener.getsockname()[1]
 
-    def ask(path, method="GET"):
-        request = Request(f"http://127.0.0.1:{port}{path}", method=method)
+    def ask(path, method="GET", body=None):
+        data, headers = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
+        request = Request(f"http://127.0.0.1:{port}{path}", data, headers, method=method)
         with build_opener(ProxyHandler({})).open(request, timeout=60) as reply:
             return json.load(reply)
 
@@ -80,6 +82,23 @@ def test_fastapi(copy):
     with serving(copy("fastapi"), "uvicorn service:api --fd {fd}") as ask:
         ask("/greetings/Ana", "POST")
         assert (ask("/greetings/next"), ask("/sums/5")) == ("Hello, Ana", 10)
+
+
+def test_customers(copy, tickwork):
+    folder, digest = copy("customers"), "/customers/7/digest"
+    assert "1 passed" in python(folder, "-m", "pytest", "-q")
+    with serving(folder, "uvicorn digests:api --fd {fd}") as ask:
+        chosen = ask(digest, "PUT", {"at": "07:30", "days": "MON,THU", "timezone": "Asia/Tokyo"})
+        assert chosen["next_at"].endswith("T07:30:00+09:00")
+        with pytest.raises(HTTPError, match="422") as refusal:
+            ask(digest, "PUT", {"at": "07:30", "timezone": "Asia/Tokio"})
+        with refusal.value as reply:
+            assert "Asia/Tokyo" in json.load(reply)["detail"]
+        assert ask(f"{digest}/send", "POST").startswith("Your digest for ")
+        assert ask(f"{digest}/pause", "POST") == {"next_at": None, "paused": True}
+        assert "Paused" in tickwork("why", "send-digest", "--trigger", "7").out
+        assert ask(f"{digest}/resume", "POST")["paused"] is False
+        assert (ask(digest, "DELETE"), ask(digest, "DELETE")) == (True, False)
 
 
 def test_django(copy, tickwork):
