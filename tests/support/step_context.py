@@ -71,6 +71,7 @@ class PlainContext:
     run: PlainRun = field(default_factory=PlainRun)
     variables: dict = field(default_factory=dict)
     portion: dict = field(default_factory=dict)
+    place: tuple = (0, -1)
     steps: dict = field(default_factory=dict)
     folder: str | None = None
     trusted: bool = True

@@ -125,13 +125,13 @@ class Attempt:
         self.variables = run_variables(program.own_variables(), claim.variables, claim.event)
         if claim.limit_gate is None and isinstance(limit := program.data.get("concurrency"), dict):
             self._fail_for_key(limit.get("key") or "")
-        steps, context = program.steps, Context(self, {})
+        steps = program.steps
         if len(steps) == 1 and steps[0].condition is None and not steps[0].has_items:
             # The run's own row says all that a record of its one step would.
-            return self.encode(await steps[0].run(context))
+            return self.encode(await steps[0].run(Context(self, {})))
         result = None
         for index, step in enumerate(steps):
-            record = self.done.get((index, WHOLE_STEP)) or await self._run_step(index, step, context)
+            record = self.done.get((index, WHOLE_STEP)) or await self._run_step(index, step)
             if record.state == StepState.SUCCEEDED:
                 result = record.result
             if step.id is not None:
@@ -146,7 +146,8 @@ class Attempt:
         except StepError as error:
             raise StepError(f"concurrency key: {error}") from None
 
-    async def _run_step(self, index: int, step: Step, context: Context) -> StepRecord:
+    async def _run_step(self, index: int, step: Step) -> StepRecord:
+        context = Context(self, {}, (index, WHOLE_STEP))
         record = self.begin(index, WHOLE_STEP)
         self.executor.report_step(record)
         try:

@@ -79,7 +79,7 @@ async def _run_batch(attempt: "Attempt", index: int, number: int, step: Step, po
     limit = asyncio.timeout(step.batch_timeout)
     try:
         async with limit:
-            result = attempt.encode(await step.run(Context(attempt, portion)))
+            result = attempt.encode(await step.run(Context(attempt, portion, (index, number))))
         if limit.expired():
             # The step swallowed its cancellation.
             raise TimeoutError

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tickwork.engine.masking import MaskedConnections
 from tickwork.model.connection import Connection, Connections
 from tickwork.model.errors import StepError
+from tickwork.model.runs import WHOLE_STEP
 from tickwork.model.values import Json, Variables
 from tickwork.schedules.zones import from_millis
 from tickwork.steps.base import Host
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
 class Context:
     """A StepContext."""
 
-    __slots__ = ("portion", "run")
+    __slots__ = ("place", "portion", "run")
 
-    def __init__(self, attempt: "Attempt", portion: Variables) -> None:
+    def __init__(self, attempt: "Attempt", portion: Variables, place: tuple[int, int] = (0, WHOLE_STEP)) -> None:
         self.run = attempt
         self.portion = portion
+        self.place = place
 
     @property
     def host(self) -> Host:

@@ -131,10 +131,7 @@ async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SEC
     recipients = list(dict.fromkeys([*mail.to, *mail.cc]))
     international = not "".join([server.sender.address, *recipients]).isascii()
     content = await asyncio.to_thread(_compose, server.sender, mail)
-    where = f"the mail server {server.host}:{server.port}"
-    client = aiosmtplib.SMTP(
-        hostname=server.host, port=server.port, use_tls=server.tls, start_tls=server.starttls, timeout=timeout
-    )
+    client, where = _client(server, timeout)
     try:
         await client.connect()
         await _sign_in(client, server, where)
@@ -156,6 +153,29 @@ async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SEC
     finally:
         client.close()
     return {address: _reply(*response) for address, response in refused.items()}
+
+
+async def probe_mail_server(server: MailServer, timeout: float) -> None:
+    """Connect and sign in, and send nothing."""
+    import aiosmtplib
+
+    client, where = _client(server, timeout)
+    try:
+        await client.connect()
+        await _sign_in(client, server, where)
+    except (aiosmtplib.SMTPException, OSError, ValueError) as error:
+        raise NetworkError(f"{where} {_explain(error)}") from None
+    finally:
+        client.close()
+
+
+def _client(server: MailServer, timeout: float) -> tuple["SMTP", str]:
+    from aiosmtplib import SMTP
+
+    client = SMTP(
+        hostname=server.host, port=server.port, use_tls=server.tls, start_tls=server.starttls, timeout=timeout
+    )
+    return client, f"the mail server {server.host}:{server.port}"
 
 
 async def _sign_in(client: "SMTP", server: MailServer, where: str) -> None:

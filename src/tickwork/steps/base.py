@@ -80,6 +80,10 @@ class StepContext(Protocol):
         """`{"item": ...}` or `{"batch": [...]}` under `for_each`, else empty."""
 
     @property
+    def place(self) -> tuple[int, int]:
+        """The numbers of the step and of the batch, which are the same on every attempt."""
+
+    @property
     def scope(self) -> Mapping[str, Json]:
         """What templates see: the variables, the portion, `steps` and `run`."""
 
