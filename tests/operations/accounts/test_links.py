@@ -69,21 +69,55 @@ def test_an_invitation_works_once_and_not_when_replaced_withdrawn_or_old(rig):
 
 
 @pytest.mark.one_database
-def test_an_admin_does_not_gain_an_account_by_inviting_it(rig):
+def test_an_admin_neither_gains_nor_learns_of_an_account_by_inviting_it(rig):
     session, admin = a_session(rig.caller, ANA), admin_of(rig, "other")
     link = accounts.invite(admin, ANA, "editor", language="zh")
-    assert accounts.look_up_link(rig.installation, token_of(link.link)).has_account
-    for error in [InvalidInputError] * 5 + [TooManyAttemptsError]:
-        with pytest.raises(error):
-            redeem(rig, link, OTHER_PASSWORD)
+    unknown = accounts.invite(admin, "nobody@example.com", "editor", language="zh")
+    seen = [accounts.look_up_link(rig.installation, token_of(each.link)) for each in (link, unknown)]
+    assert seen[0].model_dump(exclude={"email"}) == seen[1].model_dump(exclude={"email"})
+    for each in (link, unknown):
+        assert workspaces(rig, redeem(rig, each, OTHER_PASSWORD)) == {"other": "editor"}
     with pytest.raises(ForbiddenError):
         accounts.reset_link(admin, ANA)
     with pytest.raises(ForbiddenError):
         accounts.invite(admin, "friend@example.com", administrator=True)
     assert workspaces(rig, session) == {"default": "viewer"}
     assert accounts.session_user(rig.installation, session).language is None
-    rig.clock.advance(900)
-    assert workspaces(rig, redeem(rig, link)) == {"default": "viewer", "other": "editor"}
+    accounts.remove_member(admin, ANA)
+    assert workspaces(rig, redeem(rig, accounts.invite(admin, ANA, "editor"))) == {
+        "default": "viewer",
+        "other": "editor",
+    }
+
+
+def test_taking_an_address_first_keeps_nobody_out(rig):
+    taken = a_session(admin_of(rig, "first"), ANA, "admin", OTHER_PASSWORD)
+    a_session(admin_of(rig, "second"), ANA, "editor")
+    assert workspaces(rig, accounts.sign_in(rig.installation, ANA, PASSWORD, "here")) == {"second": "editor"}
+    assert workspaces(rig, taken) == {"first": "admin"}
+    assert workspaces(rig, redeem(rig, accounts.reset_link(rig.caller, ANA))) == {"first": "admin", "second": "editor"}
+    with pytest.raises(UnauthenticatedError):
+        accounts.sign_in(rig.installation, ANA, OTHER_PASSWORD, "here")
+
+
+@pytest.mark.one_database
+def test_an_account_of_the_same_address_buys_no_more_guesses(rig):
+    a_session(rig.caller, ANA)
+    redeem(rig, accounts.invite(admin_of(rig, "other"), ANA), OTHER_PASSWORD)
+    for _ in range(4):
+        accounts.sign_in(rig.installation, ANA, OTHER_PASSWORD, "here")
+    with pytest.raises(TooManyAttemptsError):
+        accounts.sign_in(rig.installation, ANA, "one more guess", "here")
+
+
+@pytest.mark.one_database
+def test_an_administrators_invitation_does_not_open_a_confirmed_account(rig):
+    a_session(rig.caller, ANA)
+    link = accounts.invite(rig.caller, ANA, administrator=True)
+    assert accounts.look_up_link(rig.installation, token_of(link.link)).has_account
+    for error in [InvalidInputError] * 5 + [TooManyAttemptsError]:
+        with pytest.raises(error):
+            redeem(rig, link, OTHER_PASSWORD)
 
 
 def test_taking_an_address_first_gains_nothing_that_others_give_it(rig):
@@ -105,8 +139,8 @@ def test_taking_an_address_first_gains_nothing_that_others_give_it(rig):
 def test_an_earlier_invitation_does_not_overwrite_a_later_password(rig):
     earlier = accounts.invite(admin_of(rig, "other"), ANA)
     a_session(rig.caller, ANA)
-    with pytest.raises(InvalidInputError, match="has an account"):
-        redeem(rig, earlier, OTHER_PASSWORD)
+    assert workspaces(rig, redeem(rig, earlier, OTHER_PASSWORD)) == {"other": "viewer"}
+    assert workspaces(rig, accounts.sign_in(rig.installation, ANA, PASSWORD, "here")) == {"default": "viewer"}
 
 
 def test_a_link_ends_with_the_authority_of_its_maker(rig):

@@ -1,9 +1,10 @@
 import pytest
 
-from tests.support.accounts import a_member, cheap_hashes  # noqa: F401
+from tests.support.accounts import a_member, cheap_hashes, token_of  # noqa: F401
 from tickwork.model.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError, UnauthenticatedError
 from tickwork.operations import accounts
 from tickwork.operations.accounts import authenticate, create_token, list_tokens, revoke_token
+from tickwork.operations.audit import list_audit_log
 
 ANA = "ana@example.com"
 
@@ -40,7 +41,8 @@ def test_a_token_administers_only_if_made_so_and_while_its_owner_does(rig):
 def test_a_token_expires_and_takes_those_that_it_made_with_it(rig):
     first = create_token(rig.caller, "first", "admin", expires_in="1h")
     second = create_token(authenticate(rig.installation, first.token), "second", "admin")
-    assert second.expires_at == first.expires_at
+    link = accounts.invite(authenticate(rig.installation, first.token), ANA)
+    assert second.expires_at == link.expires_at == first.expires_at
     assert [each.used_at is None for each in list_tokens(rig.caller)] == [False, True]
     rig.clock.advance(3600)
     with pytest.raises(UnauthenticatedError, match="expired"):
@@ -66,3 +68,20 @@ def test_members_see_and_revoke_only_their_own(rig):
 def test_a_name_is_one_short_line(rig, name):
     with pytest.raises(InvalidInputError):
         create_token(rig.caller, name, "viewer")
+
+
+def test_revoking_a_token_ends_all_that_came_from_it(rig):
+    accounts.create_workspace(rig.caller, "other")
+    leaked, kept = (create_token(rig.caller, name, "admin", administrator=True) for name in ("leaked", "kept"))
+    child = create_token(authenticate(rig.installation, leaked.token), "child", "admin", administrator=True)
+    elsewhere = accounts.in_workspace(authenticate(rig.installation, child.token), "other")
+    grandchild, link = create_token(elsewhere, "grandchild", "viewer"), accounts.invite(elsewhere, ANA).link
+    revoke_token(rig.caller, "leaked")
+    for token in (leaked, child, grandchild):
+        with pytest.raises(UnauthenticatedError):
+            authenticate(rig.installation, token.token)
+    with pytest.raises(NotFoundError):
+        accounts.look_up_link(rig.installation, token_of(link))
+    assert [each.id for each in list_tokens(rig.caller)] == [kept.id]
+    entry = list_audit_log(accounts.in_workspace(rig.caller, "other")).items[0]
+    assert (entry.action, entry.target) == ("token.revoke", "grandchild")

@@ -1,15 +1,8 @@
 """Accounts: who may come in, into which workspace, and in which role."""
 
 from tickwork.operations.accounts.credentials import MIN_PASSWORD_CHARACTERS
-from tickwork.operations.accounts.links import (
-    LinkView,
-    NewLink,
-    invite,
-    look_up_link,
-    redeem_link,
-    reset_link,
-    setup_link,
-)
+from tickwork.operations.accounts.joining import LinkView, look_up_link, redeem_link
+from tickwork.operations.accounts.links import NewLink, invite, reset_link, setup_link
 from tickwork.operations.accounts.members import (
     CallerView,
     MemberView,

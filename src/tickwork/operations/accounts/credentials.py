@@ -4,12 +4,13 @@ import hashlib
 import secrets
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tickwork.definitions.fields import check_address
 from tickwork.model.errors import InvalidInputError, TooManyAttemptsError
 from tickwork.model.values import storable
+from tickwork.store.accounts.users import User
 
 MIN_PASSWORD_CHARACTERS = 10
 MAX_PASSWORD_CHARACTERS = 1000
@@ -63,6 +64,13 @@ def password_matches(password: str, stored_hash: str | None) -> bool:
             return PasswordHasher().verify(stored_hash, _encoded(password))
         except VerifyMismatchError:
             return False
+
+
+def holder_of(password: str, users: Sequence[User]) -> User | None:
+    """The first who has this password. Takes as long with nobody as with one."""
+    if not users:
+        password_matches(password, None)
+    return next((user for user in users if password_matches(password, user.password_hash)), None)
 
 
 def _encoded(password: str) -> bytes:

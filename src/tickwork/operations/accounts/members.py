@@ -15,12 +15,12 @@ from tickwork.store.accounts.users import (
     delete_member,
     delete_user_if_unused,
     lock_accounts,
+    member_by_email,
     members_of,
     roles_of,
     save_member,
     save_user,
-    user_by_email,
-    user_by_id,
+    users_by_email,
 )
 from tickwork.store.transaction import Transaction
 
@@ -55,11 +55,11 @@ def list_members(caller: Caller) -> list[MemberView]:
     """With those whose invitation is still open."""
     caller.require(Role.VIEWER)
     with caller.database.read() as tx:
-        found = {user.id: _view(user, role) for user, role in members_of(tx, caller.workspace.id)}
+        found = {user.email: _view(user, role) for user, role in members_of(tx, caller.workspace.id)}
         for link in invitations_to(tx, caller.workspace.id):
-            if link.role and link.user_id and link.user_id not in found and (user := user_by_id(tx, link.user_id)):
-                found[user.id] = MemberView(
-                    email=user.email,
+            if link.role and link.email and link.email not in found:
+                found[link.email] = MemberView(
+                    email=link.email,
                     role=Role(link.role),
                     state="invited",
                     is_administrator=link.makes_administrator,
@@ -75,11 +75,12 @@ def change_member(
     caller.require(Role.ADMIN)
     if administrator is not None:
         caller.require_administrator()
+    email = plain_email(email)
 
     def change(tx: Transaction) -> MemberView:
-        user, present = _find(tx, caller, email)
-        if present is None:
-            raise ConflictError(f"{user.email} has not accepted the invitation yet: invite them again with that role")
+        if (user := _find(tx, caller, email)) is None:
+            raise ConflictError(f"{email} has not accepted the invitation yet: invite them again with that role")
+        present = roles_of(tx, user.id)[caller.workspace.id]
         if administrator is not None and administrator != user.is_administrator:
             user = _set_administrator(tx, caller, user, administrator)
         wanted = Role.ADMIN if administrator else Role(role or present)
@@ -96,29 +97,31 @@ def change_member(
 def remove_member(caller: Caller, email: str) -> None:
     """Also withdraws an invitation. Their tokens here end, and so does an account that has no other workspace."""
     caller.require(Role.ADMIN)
+    email = plain_email(email)
 
     def remove(tx: Transaction) -> None:
-        user, role = _find(tx, caller, email)
-        if role == Role.ADMIN:
-            _step_down(tx, caller, user)
-        delete_member(tx, caller.workspace.id, user.id)
-        delete_links(tx, purpose=Purpose.INVITATION.value, user_id=user.id, workspace_id=caller.workspace.id)
-        if not user.is_administrator:
-            delete_tokens_outside(tx, user.id, list(roles_of(tx, user.id)))
-        delete_user_if_unused(tx, user.id)
-        caller.audit(tx, "member.remove", user.email)
+        if user := _find(tx, caller, email):
+            if roles_of(tx, user.id)[caller.workspace.id] == Role.ADMIN:
+                _step_down(tx, caller, user)
+            delete_member(tx, caller.workspace.id, user.id)
+            if not user.is_administrator:
+                delete_tokens_outside(tx, user.id, list(roles_of(tx, user.id)))
+            delete_user_if_unused(tx, user.id)
+        delete_links(tx, purpose=Purpose.INVITATION.value, email=email, workspace_id=caller.workspace.id)
+        if not users_by_email(tx, email):
+            delete_links(tx, purpose=Purpose.RESET.value, email=email)
+        caller.audit(tx, "member.remove", email)
 
     caller.database.transact(remove)
 
 
-def _find(tx: Transaction, caller: Caller, email: str) -> tuple[User, Role | None]:
-    """Without a role, they are invited."""
+def _find(tx: Transaction, caller: Caller, email: str) -> User | None:
+    """None for one who is only invited."""
     lock_accounts(tx)
-    if user := user_by_email(tx, email := plain_email(email)):
-        role = roles_of(tx, user.id).get(caller.workspace.id)
-        if role or any(link.user_id == user.id for link in invitations_to(tx, caller.workspace.id)):
-            return user, role
-    raise NotFoundError(f'workspace {caller.workspace.name} has no member "{email[:254]}"')
+    user = member_by_email(tx, caller.workspace.id, email)
+    if user is None and not any(link.email == email for link in invitations_to(tx, caller.workspace.id)):
+        raise NotFoundError(f'workspace {caller.workspace.name} has no member "{email[:254]}"')
+    return user
 
 
 def _step_down(tx: Transaction, caller: Caller, user: User) -> None:

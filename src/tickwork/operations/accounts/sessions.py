@@ -14,7 +14,7 @@ from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.zones import zone
 from tickwork.store.accounts.links import Purpose, delete_links
 from tickwork.store.accounts.sessions import add_session, delete_session, delete_sessions_of, user_by_session
-from tickwork.store.accounts.users import User, lock_accounts, roles_of, save_user, user_by_email
+from tickwork.store.accounts.users import User, lock_accounts, roles_of, save_user, user_by_id, users_by_email
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import Workspace, all_workspaces
@@ -43,15 +43,14 @@ def sign_in(installation: Installation, email: str, password: str, client_addres
     """Returns the session's secret. An unknown address gets the answer of a wrong password, after the same work."""
     email, database = plain_email(email), installation.database
     with database.read() as tx:
-        user = user_by_email(tx, email)
-    checked_hash = user.password_hash if user else None
+        users = users_by_email(tx, email)
     wrong = UnauthenticatedError("the address or the password is wrong")
-    if not check_password(database, email, client_address, password, checked_hash):
+    if (user := check_password(database, email, client_address, password, users)) is None:
         raise wrong
 
     def admit(tx: Transaction) -> str:
         lock_accounts(tx)
-        if (current := user_by_email(tx, email)) is None or current.password_hash != checked_hash:
+        if (current := user_by_id(tx, user.id)) is None or current.password_hash != user.password_hash:
             raise wrong
         return start_session(tx, current, client_address)
 
@@ -108,13 +107,13 @@ def change_password(
     with database.read() as tx:
         user = _signed_in(tx, session)
     new_hash = hash_password(new_password, "new_password")
-    if not check_password(database, user.email, client_address, current_password, user.password_hash):
+    if not check_password(database, user.email, client_address, current_password, [user]):
         raise InvalidInputError("the current password is wrong", "current_password")
 
     def change(tx: Transaction) -> None:
         lock_accounts(tx)
         set_password(tx, _signed_in(tx, session), new_hash, kept_session=session)
-        trust_client(tx, user.email, client_address)
+        trust_client(tx, user, client_address)
 
     database.transact(change)
 
@@ -122,14 +121,16 @@ def change_password(
 def start_session(tx: Transaction, user: User, client_address: str) -> str:
     session = new_secret(SESSION_PREFIX)
     add_session(tx, digest(session), user.id, tx.now + SESSION_SECONDS * 1000)
-    trust_client(tx, user.email, client_address)
+    trust_client(tx, user, client_address)
     return session
 
 
 def set_password(tx: Transaction, user: User, password_hash: str, kept_session: str = "") -> User:
     save_user(tx, user := user._replace(password_hash=password_hash))
     delete_sessions_of(tx, user.id, but=digest(kept_session))
-    delete_links(tx, user_id=user.id, purpose=Purpose.RESET.value)
+    # Whoever holds an unconfirmed account must not be able to fend off the link that takes it from them.
+    if user.confirmed:
+        delete_links(tx, email=user.email, purpose=Purpose.RESET.value)
     for workspace_id in roles_of(tx, user.id):
         record_changes(tx, workspace_id, user.email, [Change("user.password", user.email)])
     return user

@@ -4,12 +4,14 @@ The limit on an account spares the clients that have signed in to it before: str
 """
 
 import math
+from collections.abc import Sequence
 from ipaddress import IPv6Address, IPv6Network, ip_address
 
 from tickwork.model.errors import TooManyAttemptsError
 from tickwork.model.values import storable
-from tickwork.operations.accounts.credentials import digest, password_matches
+from tickwork.operations.accounts.credentials import digest, holder_of
 from tickwork.store.accounts.sessions import add_attempt, attempts_since, is_known_client, remember_client
+from tickwork.store.accounts.users import User, users_by_email
 from tickwork.store.database import Database
 from tickwork.store.transaction import Transaction
 
@@ -20,8 +22,13 @@ PER_ACCOUNT = 20
 PER_CLIENT = 50
 
 
-def check_password(database: Database, email: str, client_address: str, password: str, stored_hash: str | None) -> bool:
-    """The attempt is counted before the check, so that guesses made at once cannot outrun the limit."""
+def check_password(
+    database: Database, email: str, client_address: str, password: str, users: Sequence[User]
+) -> User | None:
+    """The first of the address's `users` that has this password.
+
+    The attempt is counted before the check, so that guesses made at once cannot outrun the limit.
+    """
     account, client = digest(email), _client(client_address)
 
     def count(tx: Transaction) -> None:
@@ -33,11 +40,13 @@ def check_password(database: Database, email: str, client_address: str, password
     with database.read() as tx:
         _refuse_past_limits(tx, account, client)
     database.transact(count)
-    return password_matches(password, stored_hash)
+    return holder_of(password, users)
 
 
-def trust_client(tx: Transaction, email: str, client_address: str) -> None:
-    remember_client(tx, digest(email), _client(client_address), tx.now - KNOWN_FOR_MS)
+def trust_client(tx: Transaction, user: User, client_address: str) -> None:
+    # Or one could guess at another account of the address for ever, by signing in to one's own in between.
+    if user.confirmed or len(users_by_email(tx, user.email)) == 1:
+        remember_client(tx, digest(user.email), _client(client_address), tx.now - KNOWN_FOR_MS)
 
 
 def _refuse_past_limits(tx: Transaction, account: str, client: str) -> None:

@@ -20,13 +20,14 @@ from tickwork.operations.views import Moment, View, moment
 from tickwork.store.accounts.tokens import (
     Token,
     add_token,
-    delete_token,
+    delete_token_and_offspring,
     mark_token_used,
     token_by_digest,
     token_by_id,
     tokens_of,
 )
 from tickwork.store.accounts.users import lock_accounts
+from tickwork.store.audit import Change, record_changes
 from tickwork.store.transaction import Transaction
 
 TOKEN_PREFIX = "tw_"
@@ -91,7 +92,7 @@ def create_token(
         lock_accounts(tx)
         if len(tokens_of(tx, caller.workspace.id)) >= MAX_TOKENS:
             raise ConflictError(f"a workspace has at most {MAX_TOKENS:,} tokens: revoke some")
-        ends = [None if lifetime is None else tx.now + lifetime, _own_expiry(tx, caller)]
+        ends = [None if lifetime is None else tx.now + lifetime, caller_expiry(tx, caller)]
         token = add_token(
             tx,
             caller.workspace.id,
@@ -102,6 +103,7 @@ def create_token(
             user_id=caller.user_id,
             created_by=caller.who,
             expires_at=min((end for end in ends if end is not None), default=None),
+            maker_token_id=caller.token_id,
         )
         caller.audit(tx, "token.create", name, f"number {token.id}, {'administrator' if administrator else role}")
         return token
@@ -117,7 +119,7 @@ def list_tokens(caller: Caller) -> list[TokenView]:
 
 
 def revoke_token(caller: Caller, which: int | str) -> TokenView:
-    """By its number, or by a name that only one has."""
+    """By its number, or by a name that only one has. The tokens and links that it made end with it."""
     _require_manager(caller)
     wanted = storable(str(which))[: MAX_NAME_CHARACTERS + 1]
 
@@ -130,11 +132,22 @@ def revoke_token(caller: Caller, which: int | str) -> TokenView:
         if len(found) > 1:
             numbers = ", ".join(str(each.id) for each in found)
             raise ConflictError(f'several tokens are named "{wanted}": give one of the numbers {numbers}')
-        delete_token(tx, found[0].id)
-        caller.audit(tx, "token.revoke", found[0].name, f"number {found[0].id}")
+        for each in delete_token_and_offspring(tx, found[0].id):
+            why = "" if each.id == found[0].id else f", which came from number {found[0].id}"
+            revoked = Change("token.revoke", each.name, f"number {each.id}{why}")
+            record_changes(tx, each.workspace_id, caller.who, [revoked])
         return found[0]
 
     return _view(caller.database.transact(revoke))
+
+
+def caller_expiry(tx: Transaction, caller: Caller) -> int | None:
+    """When the caller's token expires, and with it whatever it makes."""
+    if caller.token_id is None:
+        return None
+    if (own := token_by_id(tx, caller.token_id)) is None:
+        raise UnauthenticatedError("the token was revoked")
+    return own.expires_at
 
 
 def _require_manager(caller: Caller) -> None:
@@ -146,14 +159,6 @@ def _require_manager(caller: Caller) -> None:
 def _visible(tx: Transaction, caller: Caller) -> list[Token]:
     tokens = tokens_of(tx, caller.workspace.id)
     return tokens if caller.role == Role.ADMIN else [each for each in tokens if each.user_id == caller.user_id]
-
-
-def _own_expiry(tx: Transaction, caller: Caller) -> int | None:
-    if caller.token_id is None:
-        return None
-    if (own := token_by_id(tx, caller.token_id)) is None:
-        raise UnauthenticatedError("the token was revoked")
-    return own.expires_at
 
 
 def _lifetime(expires_in: float | str | None) -> int | None:

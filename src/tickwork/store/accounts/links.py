@@ -20,7 +20,8 @@ class Link(NamedTuple):
     workspace_id: int
     expires_at: int
     confirms: bool
-    user_id: int | None = None
+    email: str | None = None
+    language: str | None = None
     role: str | None = None
     makes_administrator: bool = False
     maker_id: int | None = None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from tickwork.model.roles import Role
-from tickwork.store.sql import Prepared
+from tickwork.store.sql import Prepared, among
 from tickwork.store.tables.accounts import members, tokens, users
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
@@ -25,6 +25,12 @@ class Token(NamedTuple):
     owner: str | None
     owner_role: str | None
     owner_is_administrator: bool | None
+
+
+class DeletedToken(NamedTuple):
+    id: int
+    workspace_id: int
+    name: str
 
 
 _its_member = (members.c.user_id == tokens.c.user_id) & (members.c.workspace_id == tokens.c.workspace_id)
@@ -67,6 +73,7 @@ def add_token(
     user_id: int | None,
     created_by: str,
     expires_at: int | None,
+    maker_token_id: int | None,
 ) -> Token:
     statement = insert(tokens).values(
         workspace_id=workspace_id,
@@ -78,6 +85,7 @@ def add_token(
         created_by=created_by,
         created_at=tx.now,
         expires_at=expires_at,
+        maker_token_id=maker_token_id,
     )
     tx.execute(statement)
     return Token._make(tx.execute(_stored.where(tokens.c.digest == digest)).one())
@@ -87,8 +95,14 @@ def mark_token_used(tx: Transaction, token_id: int) -> None:
     tx.execute(update(tokens).where(tokens.c.id == token_id).values(used_at=tx.now))
 
 
-def delete_token(tx: Transaction, token_id: int) -> None:
-    tx.execute(delete(tokens).where(tokens.c.id == token_id))
+def delete_token_and_offspring(tx: Transaction, token_id: int) -> list[DeletedToken]:
+    """With the tokens that it made, and theirs, in any workspace. Oldest first."""
+    line = select(tokens.c.id).where(tokens.c.id == token_id).cte(recursive=True)
+    line = line.union_all(select(tokens.c.id).where(tokens.c.maker_token_id == line.c.id))
+    query = select(*(tokens.c[name] for name in DeletedToken._fields)).join(line, line.c.id == tokens.c.id)
+    deleted = sorted(map(DeletedToken._make, tx.execute(query)))
+    tx.execute(delete(tokens).where(among(tokens.c.id, [each.id for each in deleted])))
+    return deleted
 
 
 def delete_tokens_outside(tx: Transaction, user_id: int, kept_workspace_ids: list[int]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
 
 from tickwork.model.roles import Role
 from tickwork.store.sql import among
@@ -14,7 +14,7 @@ from tickwork.store.transaction import Transaction
 class User(NamedTuple):
     id: int
     email: str
-    password_hash: str | None
+    password_hash: str
     confirmed: bool
     is_administrator: bool
     language: str | None
@@ -35,17 +35,32 @@ def find_user(tx: Transaction, which: ColumnElement[bool]) -> User | None:
     return User._make(row) if row else None
 
 
-def user_by_email(tx: Transaction, email: str) -> User | None:
-    return find_user(tx, users.c.email == email)
+def users_by_email(tx: Transaction, email: str) -> list[User]:
+    """The confirmed one first, then the oldest."""
+    query = _stored.where(users.c.email == email).order_by(users.c.confirmed.desc(), users.c.id)
+    return list(map(User._make, tx.execute(query)))
 
 
 def user_by_id(tx: Transaction, user_id: int) -> User | None:
     return find_user(tx, users.c.id == user_id)
 
 
-def ensure_user(tx: Transaction, email: str) -> User:
-    tx.execute(tx.upsert(users).values(email=email, created_at=tx.now).on_conflict_do_nothing())
-    return User._make(tx.execute(_stored.where(users.c.email == email)).one())
+def member_by_email(tx: Transaction, workspace_id: int, email: str) -> User | None:
+    its_members = select(members.c.user_id).where(members.c.workspace_id == workspace_id)
+    return find_user(tx, (users.c.email == email) & users.c.id.in_(its_members))
+
+
+def add_user(tx: Transaction, email: str, password_hash: str, language: str | None) -> User:
+    statement = insert(users).values(email=email, password_hash=password_hash, language=language, created_at=tx.now)
+    return User._make(tx.execute(statement.returning(*_stored.selected_columns)).one())
+
+
+def absorb_namesakes(tx: Transaction, user: User) -> None:
+    """The other accounts of this address end, with their sessions and tokens, and it takes their memberships."""
+    namesakes = (users.c.email == user.email) & (users.c.id != user.id)
+    theirs = members.c.user_id.in_(select(users.c.id).where(namesakes))
+    tx.execute(update(members).where(theirs).values(user_id=user.id))
+    tx.execute(delete(users).where(namesakes))
 
 
 def save_user(tx: Transaction, user: User) -> None:
@@ -53,7 +68,7 @@ def save_user(tx: Transaction, user: User) -> None:
 
 
 def delete_user_if_unused(tx: Transaction, user_id: int) -> None:
-    needed = exists().where(members.c.user_id == user_id) | exists().where(links.c.user_id == user_id)
+    needed = exists().where(members.c.user_id == user_id)
     tx.execute(delete(users).where(users.c.id == user_id, ~users.c.is_administrator, ~needed))
 
 
@@ -63,8 +78,11 @@ def count_administrators(tx: Transaction) -> int:
 
 def languages_of(tx: Transaction, emails: Collection[str]) -> dict[str, str]:
     """By each address as it was given, in any letter case. Those who have no language are left out."""
-    query = select(users.c.email, users.c.language).where(among(users.c.email, {each.lower() for each in emails}))
-    chosen = dict(tx.execute(query).all())
+    wanted = {each.lower() for each in emails}
+    invited = select(links.c.email, links.c.language).where(among(links.c.email, wanted), links.c.language.is_not(None))
+    joined = select(users.c.email, users.c.language).where(among(users.c.email, wanted))
+    # The last row of an address counts.
+    chosen = dict([*tx.execute(invited), *tx.execute(joined.order_by(users.c.confirmed, users.c.id.desc()))])
     return {email: language for email in emails if (language := chosen.get(email.lower()))}
 
 

@@ -6,10 +6,9 @@ from tickwork.store.tables.base import Id, Instant, belongs_to, metadata, number
 
 users = numbered_table(
     "users",
-    # In lower case.
-    Column("email", Text, nullable=False, unique=True),
-    # None until the first invitation is accepted.
-    Column("password_hash", Text),
+    # In lower case. Only a confirmed account owns its address: unconfirmed ones may share it.
+    Column("email", Text, nullable=False, index=True),
+    Column("password_hash", Text, nullable=False),
     # The password was chosen through an installation administrator's link, not through any workspace's.
     Column("confirmed", Boolean, nullable=False, server_default=false()),
     Column("is_administrator", Boolean, nullable=False, server_default=false()),
@@ -40,6 +39,8 @@ tokens = numbered_table(
     Column("created_at", Instant, nullable=False),
     Column("expires_at", Instant),
     Column("used_at", Instant),
+    # Revoking that one revokes this one. Not by cascade, whose depth SQLite limits.
+    Column("maker_token_id", Id, ForeignKey("tokens.id", ondelete="SET NULL"), index=True),
 )
 
 sessions = Table(
@@ -56,7 +57,9 @@ links = Table(
     Column("digest", Text, primary_key=True),
     Column("purpose", Text, nullable=False),
     belongs_to("workspace_id", "workspaces"),
-    Column("user_id", Id, ForeignKey("users.id", ondelete="CASCADE")),
+    # None for the set-up.
+    Column("email", Text),
+    Column("language", Text),
     Column("role", Text),
     Column("makes_administrator", Boolean, nullable=False),
     # Made by an installation administrator.
