@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidatorFunctionWrapHandler, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidatorFunctionWrapHandler, field_validator
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -29,6 +29,7 @@ def _read_time(given: Json) -> datetime:
 
 
 Time = Annotated[datetime, BeforeValidator(_read_time)]
+Secret = Annotated[str, Field(json_schema_extra={"format": "password", "writeOnly": True})]
 
 
 class RequestBody(BaseModel):

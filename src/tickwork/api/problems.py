@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Match
 
 from tickwork.definitions.faults import explain
+from tickwork.engine.masking import MASK
 from tickwork.model import errors
 from tickwork.model.values import storable
 from tickwork.operations.editing import StaleVersionError
@@ -101,8 +102,10 @@ async def _invalid_request(request: Request, error: RequestValidationError) -> R
         return problem(422, "this request needs a body", "body")
     else:
         data, model = error.body, request.scope["route"].body_field.field_info.annotation
+        # Any value of a body may be a secret, even under a wrong key, so a refusal names only its field.
+        found = [{**each, "input": None if each["input"] is None else MASK} for each in found]
     fault = explain(found, data, lambda place: (model, place))
-    return problem(422, str(fault), fault.field or part)
+    return problem(422, str(fault).removesuffix(f', not "{MASK}"'), fault.field or part)
 
 
 async def _http_error(request: Request, error: HTTPException) -> Response:

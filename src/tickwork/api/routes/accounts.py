@@ -1,15 +1,13 @@
 """Signing in, one-time links, and one's own account."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated
 
 from fastapi import Depends, Request
-from pydantic import Field, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic import Field
 
-from tickwork.api.bodies import RequestBody, body_limit
+from tickwork.api.bodies import RequestBody, Secret, body_limit
 from tickwork.api.dependencies import CurrentCaller, CurrentInstallation
 from tickwork.api.routing import new_router
-from tickwork.definitions.faults import explain
-from tickwork.engine.masking import MASK
 from tickwork.model.errors import ForbiddenError
 from tickwork.operations import accounts
 from tickwork.operations.views import View
@@ -18,8 +16,6 @@ router = new_router("accounts")
 
 # Anyone may send these bodies.
 _OPEN_BODY_BYTES = 32 * 1024
-
-Secret = Annotated[str, Field(json_schema_extra={"format": "password", "writeOnly": True})]
 
 
 async def _client_address(request: Request) -> str:
@@ -41,34 +37,19 @@ SessionIfAny = Annotated[str | None, Depends(_session)]
 Session = Annotated[str, Depends(_required_session)]
 
 
-class SecretBody(RequestBody):
-    """A refusal usually quotes the value at fault. One of these names only its field."""
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _hide_values(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
-        try:
-            return validate(data)
-        except ValidationError as failure:
-            errors = failure.errors()
-        for error in errors:
-            error["input"] = None if error["input"] is None else MASK
-        raise explain(errors, data, lambda place: (cls, place))
-
-
-class SignIn(SecretBody):
+class SignIn(RequestBody):
     email: str
     password: Secret
 
 
-class LinkLookUp(SecretBody):
+class LinkLookUp(RequestBody):
     token: Secret
     """The last part of the link."""
 
 
 class LinkRedemption(LinkLookUp):
     password: Secret
-    """A new one; or the account's own, if the look-up says `has_account`."""
+    """The account's own, or a new one unless the look-up says `has_account`."""
     email: str | None = None
     """For the set-up link."""
     language: accounts.Language | None = None
@@ -81,7 +62,7 @@ class UserSettings(RequestBody):
     timezone: str | None = Field(default=None, examples=["Asia/Tokyo"])
 
 
-class PasswordChange(SecretBody):
+class PasswordChange(RequestBody):
     current_password: Secret
     new_password: Secret
 

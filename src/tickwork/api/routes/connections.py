@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
+from tickwork.api.bodies import RequestBody, Secret
 from tickwork.api.dependencies import CurrentCaller
-from tickwork.api.routes.accounts import Secret, SecretBody
 from tickwork.api.routing import new_router
 from tickwork.operations import connections, connections_consent
 from tickwork.operations.connections import ConnectionView
@@ -13,7 +13,7 @@ from tickwork.operations.views import Page, View
 router = new_router("connections")
 
 
-class ConnectionRequest(SecretBody):
+class ConnectionRequest(RequestBody):
     url: str | None = Field(default=None, examples=["https://api.example.com"])
     """The only server that may be sent it. Every member can see this."""
     username: str | None = None
@@ -22,7 +22,7 @@ class ConnectionRequest(SecretBody):
     extra: dict[str, Secret] | None = None
 
 
-class ConsentRequest(SecretBody):
+class ConsentRequest(RequestBody):
     name: str
     """Of the connection to be."""
     client_id: str
@@ -33,7 +33,7 @@ class ConsentRequest(SecretBody):
     """The mailbox's address, for imap."""
 
 
-class ConsentAnswer(SecretBody):
+class ConsentAnswer(RequestBody):
     redirect: Secret
     """The whole address that Google sent the browser to."""
 
