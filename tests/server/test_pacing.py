@@ -10,7 +10,8 @@ async def nothing(*_):
 
 
 def request(app, name, receive=nothing):
-    return asyncio.create_task(app({"type": "http", "name": name}, receive, nothing))
+    scope = {"type": "http", "name": name, "headers": [(b"authorization", name.encode())]}
+    return asyncio.create_task(app(scope, receive, nothing))
 
 
 @pytest.fixture
@@ -58,3 +59,26 @@ def test_a_slow_request_does_not_hold_up_the_next(slow, monkeypatch):
         return await asyncio.wait_for(asyncio.gather(first, request(app, "second")), 45)
 
     assert asyncio.run(main()) == [None, None]
+
+
+@pytest.mark.parametrize(("streams", "admitted"), [(False, pacing.UNANSWERED_PER_CALLER), (True, 20)])
+def test_one_caller_has_only_so_many_unanswered_requests(streams, admitted, monkeypatch):
+    monkeypatch.setattr(pacing, "SEAT_SECONDS", 0.001)
+
+    async def main():
+        entered, ended = asyncio.Queue(), asyncio.Event()
+
+        async def work(scope, receive, send):
+            entered.put_nowait(scope["name"])
+            if streams:
+                await send({"type": "http.response.start"})
+            await ended.wait()
+
+        app = pacing.Paced(work)
+        requests = [request(app, name) for name in ["busy"] * 20 + ["other"]]
+        names = [await entered.get() for _ in range(admitted + 1)]
+        ended.set()
+        await asyncio.gather(*requests)
+        return names
+
+    assert sorted(asyncio.run(asyncio.wait_for(main(), 45))) == ["busy"] * admitted + ["other"]

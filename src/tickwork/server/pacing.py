@@ -6,23 +6,35 @@ and the node has only one in its way.
 """
 
 import asyncio
+from weakref import WeakValueDictionary
 
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # A request that takes longer is most likely waiting for something outside, and must not hold up the others.
 SEAT_SECONDS = 0.05
+# Of one token or browser, the rest wait their turn: it can neither fill the line nor hold every thread.
+UNANSWERED_PER_CALLER = 8
 
 
 class Paced:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._lock = asyncio.Lock()
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        seat = _Seat(self._lock)
+        seat, share, is_answered = _Seat(self._lock), self._share_of(scope), False
+
+        def step_aside() -> None:
+            nonlocal is_answered
+            seat.leave()
+            if not is_answered:
+                is_answered = True
+                share.release()
 
         async def receive_seated() -> Message:
             # Should the body not be there yet, the seat is given up: a slow client delays only itself.
@@ -34,14 +46,21 @@ class Paced:
             return message
 
         async def send_unseated(message: Message) -> None:
-            seat.leave()
+            step_aside()
             await send(message)
 
-        await seat.take()
+        await share.acquire()
         try:
+            await seat.take()
             await self._app(scope, receive_seated, send_unseated)
         finally:
-            seat.leave()
+            step_aside()
+
+    def _share_of(self, scope: Scope) -> asyncio.Semaphore:
+        headers, share = Headers(scope=scope), asyncio.Semaphore(UNANSWERED_PER_CALLER)
+        credential = headers.get("authorization") or headers.get("cookie")
+        # Not by address: behind a proxy, one client's slow uploads would then stop everyone's sign-in.
+        return self._shares.setdefault(credential, share) if credential else share
 
 
 class _Seat:

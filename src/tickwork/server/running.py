@@ -17,7 +17,8 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 from tickwork.model.errors import SetupError
 from tickwork.server.pacing import Paced
 
-HANDLER_THREADS = 16
+# Well above what sign-ins, or a few callers' slow requests, can hold. They are made as they are needed.
+HANDLER_THREADS = 100
 # How long a busy handler may keep the interpreter from the node. Python's own 5 ms adds up over a turn.
 SWITCH_SECONDS = 0.001
 CLOSING_SECONDS = 5
