@@ -19,6 +19,7 @@ def test_serve_answers_under_its_sub_path_and_until_it_has_drained(tickwork, tmp
     process = tickwork.up("serve", env={"TICKWORK_URL": "https://office.example/jobs/"})
     log = process.log()
     assert log.index("https://office.example/jobs/") < log.index("up on")
+    assert log.count("mail is off") == 1
     address = re.search(r"listening on (http://127\.0\.0\.1:\d+)", log)[1]
     headers = {"Authorization": f"Bearer {token}"}
     with httpx2.Client(base_url=address, headers=headers, timeout=45, trust_env=False) as client:

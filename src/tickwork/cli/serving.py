@@ -117,6 +117,7 @@ def _set_heartbeat_url(installation: "Installation", url: str) -> None:
 
 @contextmanager
 def _web_server(installation: "Installation", node: "Node", listener: "socket") -> Iterator[None]:
+    from tickwork.network.mail import MAIL_IS_OFF, mail_server
     from tickwork.operations.accounts import setup_link
     from tickwork.server.app import create_app
     from tickwork.server.listening import address_of
@@ -124,6 +125,8 @@ def _web_server(installation: "Installation", node: "Node", listener: "socket") 
 
     with serving(create_app(installation, node), listener):
         log.info("listening on %s", address_of(listener))
+        if mail_server(installation.settings) is None:
+            log.warning("%s; until then alerts are only recorded: see `tickwork alerts`", MAIL_IS_OFF)
         if link := setup_link(installation):
             log.info("create the administrator with this link, which works once: %s", link)
         yield

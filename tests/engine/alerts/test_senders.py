@@ -86,7 +86,9 @@ def test_many_workflows_failing_together_make_one_mail(desk, rig):
 def test_with_mail_off_alerts_are_recorded_and_do_not_flood_in_later(desk, rig, caplog):
     rig.configure()
     rig.apply(failing())
-    desk.run(node := rig.node())
+    desk.send(node := rig.node())
+    assert "mail is off" not in caplog.text
+    desk.run(node)
     desk.send(node)
     assert "mail is off" in caplog.text
     rig.stop(node)

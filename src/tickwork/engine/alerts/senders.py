@@ -23,6 +23,7 @@ from tickwork.store.alerts import alerts_by_id
 from tickwork.store.database import Database
 from tickwork.store.nodes import live_nodes
 from tickwork.store.transaction import Transaction
+from tickwork.store.workflows import workflows_by_name
 
 # Sending is cut off well before its lease ends.
 SEND_SECONDS = 90.0
@@ -119,17 +120,14 @@ class MailSender(Sender):
     def __init__(self, database: Database, settings: Settings, server: MailServer | None) -> None:
         super().__init__(database, settings)
         self._server = server
-        self._has_started = False
-
-    def step(self) -> float:
-        if self._server is None and not self._has_started:
-            log.warning("%s; until then alerts are only recorded: see `tickwork alerts`", MAIL_IS_OFF)
-        self._has_started = True
-        return super().step()
+        self._has_warned = False
 
     def _send_next(self) -> float:
         if self._server is not None:
             return super()._send_next()
+        if not self._has_warned:
+            log.warning("an alert was recorded but not mailed, since %s", MAIL_IS_OFF)
+        self._has_warned = True
         self._database.transact(self._abandon)
         return 5 * self.poll_seconds
 
@@ -165,12 +163,19 @@ class ChatSender(Sender):
     def _send(self, delivery: Delivery, alerts: Sequence[StoredAlert], message: Message) -> Setback | None:
         # The tail is kept, for the link.
         title, body = without_mentions(message.subject), without_mentions(shorten(message.body, MAX_CHAT_CHARACTERS))
+        trusted = delivery.trusted and self._are_still_trusted(alerts)
         try:
             connection = self._connections_of(alerts[0].workspace_id).get(delivery.recipient)
-            send_chat(connection, title, body, trusted=delivery.trusted)
+            send_chat(connection, title, body, trusted=trusted)
         except TickworkError as error:
             return Setback(str(error), for_good=isinstance(error, AddressRefusedError))
         return None
+
+    def _are_still_trusted(self, alerts: Sequence[StoredAlert]) -> bool:
+        """A delivery may wait for days, and an editor may change the connection of a workflow that is not."""
+        with self._database.read() as tx:
+            workflows = workflows_by_name(tx, alerts[0].workspace_id, {alert.workflow for alert in alerts})
+        return all(each.version.trusted and each.retired_at is None for each in workflows.values())
 
 
 def language_of(tx: Transaction, address: str, settings: Settings) -> str:
