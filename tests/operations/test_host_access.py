@@ -1,16 +1,15 @@
-"""Nothing here is ever run: no node is started."""
-
 from dataclasses import replace
 
 import pytest
 
-from tickwork.model.errors import ForbiddenError
+from tickwork.model.errors import ForbiddenError, TickworkError
 from tickwork.model.roles import Role
-from tickwork.operations import editing
+from tickwork.operations import accounts, editing
+from tickwork.operations.connections import save_connection
 from tickwork.operations.finding import find_workflow
 from tickwork.operations.host_access import is_internal_host
-
-pytestmark = pytest.mark.one_database
+from tickwork.operations.runs import retry_run
+from tickwork.operations.samples import fetch_sample
 
 PLAIN = {"id": "a", "steps": [{"http": "https://intranet.example/"}]}
 CODE = {"id": "a", "steps": [{"shell": "true"}]}
@@ -71,7 +70,8 @@ def test_an_editor_cannot_change_delete_or_restore_a_workflow_that_does(rig, edi
         editing.restore_version(editor, "a", 1)
 
 
-def test_a_workspace_may_be_allowed_it(editor):
+def test_a_workspace_may_be_allowed_it(rig, editor):
+    accounts.set_host_access(rig.caller, "default", True)
     allowed = replace(editor, workspace=editor.workspace._replace(host_access=True))
     editing.create_workflow(allowed, CODE)
     assert is_trusted(editor)
@@ -85,3 +85,42 @@ def test_trust_follows_whoever_wrote_the_work_and_not_the_schedule(rig, editor):
     assert not is_trusted(editor)
     editing.add_trigger(rig.caller, "a", {"every": 5})
     assert not is_trusted(editor)
+
+
+def test_an_editors_work_reaches_the_host_only_while_the_workspace_may(rig, editor):
+    accounts.set_host_access(rig.caller, "default", True)
+    allowed = replace(editor, workspace=editor.workspace._replace(host_access=True))
+    editing.create_workflow(allowed, {**CODE, "triggers": [{"id": "in", "files": {"path": str(rig.folder)}}]})
+    editing.add_trigger(rig.caller, "a", {"cron": "@yearly"})
+    editing.create_workflow(rig.caller, {**CODE, "id": "administrators"})
+    node = rig.node()
+
+    def outcomes(*run_ids):
+        node.settle()
+        return [rig.run(each).state for each in run_ids]
+
+    assert outcomes(rig.start("a")) == ["succeeded"]
+    queued = rig.start("a")
+    accounts.set_host_access(rig.caller, "default", False)
+    assert outcomes(queued, rig.start("administrators")) == ["failed", "succeeded"]
+    assert "no longer has host access" in rig.run(queued).reason
+    with pytest.raises(TickworkError, match="no longer has host access"):
+        fetch_sample(rig.caller, "a", "in")
+
+    accounts.set_host_access(rig.caller, "default", True)
+    assert outcomes(rig.start("a")) == ["succeeded"]
+    accounts.set_host_access(rig.caller, "default", False)
+    editing.restore_version(rig.caller, "a", 2)
+    assert outcomes(rig.start("a")) == ["succeeded"]
+
+
+def test_a_retry_does_not_give_an_editors_connection_to_a_trusted_version(rig, editor):
+    work = {"id": "a", "steps": [{"text": "{{ missing }}"}, {"http": {"url": "/", "connection": "shop"}}]}
+    editing.create_workflow(rig.caller, work)
+    run_id = rig.start("a")
+    rig.node().settle()
+    editing.replace_workflow(editor, "a", {**work, "title": "Mine"}, None)
+    save_connection(editor, "shop", secret="theirs")
+    with pytest.raises(ForbiddenError, match="fresh retry"):
+        retry_run(editor, run_id)
+    assert retry_run(editor, run_id, fresh=True).id != run_id

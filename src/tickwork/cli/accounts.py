@@ -187,7 +187,7 @@ def set_workspace(
     elif host_access:
         say(f"Every editor of {name} may now run code on the workers, and so read all that Tickwork can.")
     else:
-        say(f"Host access is off for {name}. What was saved while it was on still runs as before: review it.")
+        say(f"Host access is off for {name}. What its editors saved can no longer start code or reach the host.")
 
 
 @commands.command()

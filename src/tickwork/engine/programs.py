@@ -10,7 +10,7 @@ from tickwork.definitions.overrides import tune_work
 from tickwork.definitions.step_list import StepList
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.durations import parse_duration
-from tickwork.model.errors import StepError
+from tickwork.model.errors import HOST_ACCESS_WITHDRAWN, StepError
 from tickwork.model.values import Variables
 from tickwork.model.workflows import StoredVersion
 from tickwork.steps.base import Step
@@ -42,10 +42,13 @@ class Program:
     @cached_property
     def steps(self) -> list[Step]:
         try:
-            return _parse_steps(json.dumps(self.data["steps"]))
+            steps = _parse_steps(json.dumps(self.data["steps"]))
         except ValueError as error:
             # Say, a kind of step from a package that this node lacks.
             raise StepError(f"this worker cannot read the workflow's steps: {error}") from None
+        if not self.version.trusted and any(step.reaches_host for step in steps):
+            raise StepError(HOST_ACCESS_WITHDRAWN)
+        return steps
 
     @cached_property
     def workflow(self) -> Workflow:
@@ -63,9 +66,11 @@ class Programs:
 
     def load(self, tx: Transaction, version_ids: Iterable[int]) -> dict[int, Program]:
         wanted, cached = set(version_ids), self._cached
-        if missing := [each for each in wanted if each not in cached]:
+        # Lent trust is the one thing about a version that can change.
+        if missing := [each for each in wanted if each not in cached or cached[each].version.trust_is_lent]:
             if len(cached) > MAX_CACHED_PROGRAMS:
                 cached = self._cached = {each: cached[each] for each in wanted if each in cached}
             for workspace, name, version in named_versions(tx, missing):
-                cached[version.id] = Program(workspace, name, version)
+                if version.id not in cached or cached[version.id].version != version:
+                    cached[version.id] = Program(workspace, name, version)
         return {each: cached[each] for each in wanted}

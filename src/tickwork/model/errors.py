@@ -1,5 +1,10 @@
 """Errors whose message is written for the user. Anything else that is raised is a bug."""
 
+HOST_ACCESS_WITHDRAWN = (
+    "this workflow runs code or touches files on the host, and its workspace no longer has host access; "
+    "an administrator of the installation can review it and save it again"
+)
+
 
 class TickworkError(Exception):
     """The base of every error that an interface shows without a traceback."""

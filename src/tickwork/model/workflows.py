@@ -48,6 +48,7 @@ class WorkflowDraft:
     overrides: str | None
     folder: str | None
     trusted: bool
+    trust_is_lent: bool = False
     enabled: bool
     lane: str
     priority: int
@@ -67,6 +68,8 @@ class StoredVersion(NamedTuple):
     overrides: str | None
     folder: str | None
     trusted: bool
+    trust_is_lent: bool
+    """Its author was no administrator, so `trusted` follows the workspace's host access."""
     retries: int
     retry_delay: int
     author: str

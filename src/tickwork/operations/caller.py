@@ -36,6 +36,11 @@ class Caller:
     def may_reach_host(self) -> bool:
         return self.is_administrator or self.workspace.host_access
 
+    @property
+    def trust_is_lent(self) -> bool:
+        """Whether what they save is trusted only for as long as the workspace has host access."""
+        return self.workspace.host_access and not self.is_administrator
+
     def require(self, role: Role) -> None:
         if not self.role.includes(role):
             raise ForbiddenError(f"this takes the {role} role in workspace {self.workspace.name}, not {self.role}")

@@ -14,11 +14,13 @@ from urllib.parse import urlsplit
 from tickwork.definitions.triggers import AppTrigger
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.errors import ForbiddenError
-from tickwork.model.workflows import StoredWorkflow
+from tickwork.model.workflows import StoredVersion, StoredWorkflow
 from tickwork.network.guard import is_public
 from tickwork.operations.caller import Caller
 from tickwork.sources.base import Source
 from tickwork.steps.base import Step
+from tickwork.store.transaction import Transaction
+from tickwork.store.workflows import named_versions
 
 _WHO_MAY = "only an administrator of the installation may {}, unless one allows host access for this workspace"
 
@@ -35,10 +37,24 @@ def check_host_access(caller: Caller, workflow: Workflow | None, old: StoredWork
     if caller.may_reach_host:
         return
     if old is not None and old.retired_at is None:
-        for field, how in _reaches(Workflow.from_data(json.loads(old.version.definition))):
+        for field, how in _reaches(_definition(old.version)):
             raise HostAccessError(f'{field} of the workflow "{old.name}" {how}, so {_WHO_MAY.format("change it")}')
     for field, how in _reaches(workflow) if workflow else ():
         raise HostAccessError(f"{field} {how}, so {_WHO_MAY.format('write it')}", field)
+
+
+def check_resumable(tx: Transaction, caller: Caller, workflow: StoredWorkflow, version_id: int) -> None:
+    """An earlier, trusted version must not be given a connection that editors have been free to change since."""
+    current = workflow.version
+    if caller.may_reach_host or version_id == current.id:
+        return
+    [(_, _, earlier)] = named_versions(tx, [version_id])
+    guarded = _definition(current).connection_names if current.trusted else set()
+    if earlier.trusted and (loose := _definition(earlier).connection_names - guarded):
+        raise HostAccessError(
+            f'the run began on version {earlier.number}, which may reach into the host through "{min(loose)}", '
+            f"so {_WHO_MAY.format('resume it')}; a fresh retry uses today's definition"
+        )
 
 
 def is_internal_host(host: str) -> bool:
@@ -52,6 +68,10 @@ def is_internal_host(host: str) -> bool:
     with suppress(OSError, ValueError):
         return not is_public(ip_address(socket.inet_aton(host)))
     return False
+
+
+def _definition(version: StoredVersion) -> Workflow:
+    return Workflow.from_data(json.loads(version.definition))
 
 
 def _reaches(workflow: Workflow) -> Iterator[tuple[str, str]]:

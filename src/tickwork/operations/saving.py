@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from tickwork.definitions.drafting import definition_text, draft_workflow
@@ -82,7 +82,8 @@ def save(
             # An operator's tuning belongs to one owner's workflow, and ends with it.
             overrides = old.version.overrides if old and old.owner.kind == submission.owner.kind else None
             overrides = overrides if live or submission.owner.kind != OwnerKind.API else None
-            drafted.append((submission, drafter.draft(submission, old, overrides, caller.may_reach_host)))
+            draft = drafter.draft(submission, old, overrides, caller.may_reach_host)
+            drafted.append((submission, replace(draft, trust_is_lent=caller.trust_is_lent)))
             saving.saved.append(Saved(id=name, change="updated" if live else "created"))
         except TickworkError as error:
             saving.refused.append((submission, error))
@@ -105,6 +106,7 @@ def save_again(
     """
     submission = Submission(workflow or definition_of(old), old.owner, old.version.folder)
     draft = _Drafter(tx, caller, [old]).draft(submission, old, overrides, old.version.trusted)
+    draft = replace(draft, trust_is_lent=old.version.trust_is_lent)
     for refusal in Allowance(tx, caller.workspace.id).refusals([submission.workflow]).values():
         raise refusal
     _store(tx, caller, [(submission.workflow, draft)], {old.name: old})

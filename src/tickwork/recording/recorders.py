@@ -45,7 +45,9 @@ def save_recorder(caller: Caller, name: str, settings: RecorderSettings) -> Reco
                 check_stream(channel.stream, settings.kind)
             store.doubt_channels(tx, old.id)
         text = settings.model_dump_json(exclude_none=True)
-        store.save_recorder(tx, caller.workspace.id, name, text, url if caller.may_reach_host else None)
+        store.save_recorder(
+            tx, caller.workspace.id, name, text, url if caller.may_reach_host else None, caller.trust_is_lent
+        )
         caller.audit(tx, "recorder.update" if old else "recorder.create", name, settings.kind)
         return _views(tx, caller, [find_recorder(tx, caller, name)])[0]
 

@@ -29,7 +29,7 @@ def describe(timing: Timing, lang: str = "en") -> str:
         if bound is not None:
             text = say("clause", text, say(key, _instant(bound, timing)))
     if timing.offset:
-        text = say("clause", text, say("offset", _duration(timing.offset, say)))
+        text = say("clause", text, say("offset", duration_in_words(timing.offset, say)))
     if calendar := timing.calendar:
         text = say("aside", text, say("calendar" if timing.business_day else timing.on_holiday, calendar.name))
     if blackouts := timing.blackouts + (calendar.blackouts if calendar else ()):
@@ -43,10 +43,10 @@ def _instant(ms: int, timing: Timing) -> str:
 
 def _every(ms: int, say: Phrases) -> str:
     unit = {1000: "second", 60_000: "minute", 3_600_000: "hour", 86_400_000: "day"}.get(ms)
-    return say(f"every {unit}") if unit else say("every", _duration(ms, say))
+    return say(f"every {unit}") if unit else say("every", duration_in_words(ms, say))
 
 
-def _duration(ms: int, say: Phrases) -> str:
+def duration_in_words(ms: int, say: Phrases) -> str:
     amounts = {"days": ms // 86_400_000, "hours": ms // 3_600_000 % 24, "minutes": ms // 60_000 % 60}
     parts = (amounts | {"seconds": ms % 60_000 / 1000}).items()
     return say("space").join(say(unit, f"{amount:g}", plural=amount != 1) for unit, amount in parts if amount)

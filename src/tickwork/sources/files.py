@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, model_validator
 
 from tickwork.model.durations import Duration, millis
-from tickwork.model.errors import InvalidInputError
+from tickwork.model.errors import HOST_ACCESS_WITHDRAWN, InvalidInputError
 from tickwork.model.files import MAX_FILE_BYTES, describe_file
 from tickwork.model.values import Json, storable
 from tickwork.network.guard import cause_of
@@ -111,6 +111,8 @@ class FilesSource(Source):
         try:
             with failing_the_poll():
                 if self.connection is None:
+                    if not context.trusted:
+                        raise SourceError(HOST_ACCESS_WITHDRAWN)
                     home = Path.home() / self.path[2:] if self.path.startswith("~/") else self.path
                     yield LocalFolder(Path(context.folder or ".", home).absolute())
                 elif self.path.startswith("s3://"):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, insert, select, union
 
 from tickwork.model.runs import Stage
+from tickwork.store.host_access import VERSION_IS_TRUSTED
 from tickwork.store.sql import at_stage
 from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import versions, workflows
@@ -56,7 +57,7 @@ def possible_dependents(tx: Transaction, workspace_id: int) -> list[Dependent]:
     current = select(workflows.c.version_id).where(workflows.c.retired_at.is_(None))
     begun = [select(runs.c.version_id).where(at_stage(stage)) for stage in Stage]
     query = (
-        select(workflows.c.name, versions.c.definition, versions.c.trusted)
+        select(workflows.c.name, versions.c.definition, VERSION_IS_TRUSTED)
         .join_from(versions, workflows, workflows.c.id == versions.c.workflow_id)
         .where(workflows.c.workspace_id == workspace_id, versions.c.id.in_(union(current, *begun)))
         .where(versions.c.definition.contains('"connection"'))

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, Text, bindparam, delete, exists, func, select, true, update
+from sqlalchemy import BigInteger, ColumnElement, Text, bindparam, case, delete, exists, func, select, true, update
 
+from tickwork.store.host_access import has_host_access
 from tickwork.store.sql import Batch, Prepared, among
 from tickwork.store.tables.recording import channels, planned_channels, recorders, recording_plans
 from tickwork.store.tables.workspaces import connections
@@ -46,8 +47,9 @@ class StoredChannel(NamedTuple):
 CHANNEL = [channels.c[name] for name in StoredChannel._fields]
 IS_IDLE = channels.c.ask_at.is_(None)
 
+_TRUSTED_URL = case((~recorders.c.trust_is_lent | has_host_access(recorders.c.workspace_id), recorders.c.trusted_url))
 _RECORDERS = Prepared(
-    select(*(recorders.c[name] for name in StoredRecorder._fields))
+    select(*(_TRUSTED_URL if name == "trusted_url" else recorders.c[name] for name in StoredRecorder._fields))
     .where(recorders.c.workspace_id == bindparam("workspace"))
     .order_by(recorders.c.name)
 )
@@ -76,8 +78,10 @@ def connection_urls(tx: Transaction, workspace_id: int) -> dict[str, str | None]
     return dict(tx.execute(query).all())
 
 
-def save_recorder(tx: Transaction, workspace_id: int, name: str, settings: str, trusted_url: str | None) -> None:
-    values = {"settings": settings, "trusted_url": trusted_url, "failures": 0, "retry_at": None}
+def save_recorder(
+    tx: Transaction, workspace_id: int, name: str, settings: str, trusted_url: str | None, lent: bool
+) -> None:
+    values = {"settings": settings, "trusted_url": trusted_url, "trust_is_lent": lent, "failures": 0, "retry_at": None}
     statement = tx.upsert(recorders).values(workspace_id=workspace_id, name=name, **values)
     tx.execute(statement.on_conflict_do_update(index_elements=["workspace_id", "name"], set_=values))
 

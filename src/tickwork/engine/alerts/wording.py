@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tickwork.engine.alerts.phrases import phrase
 from tickwork.schedules.phrases import Phrases
-from tickwork.schedules.wording import _duration
+from tickwork.schedules.wording import duration_in_words
 from tickwork.schedules.zones import from_millis, machine_zone_name
 from tickwork.store.alert_records import AlertKind, StoredAlert
 from tickwork.store.history import MAX_COUNTED_PLACE
@@ -137,4 +137,4 @@ class _Wording:
         return f"{from_millis(instant, zone):%Y-%m-%d %H:%M:%S} ({zone})"
 
     def _duration(self, ms: int) -> str:
-        return _duration(ms, Phrases(self._language))
+        return duration_in_words(ms, Phrases(self._language))

@@ -48,7 +48,7 @@ def list_workspaces(caller: Caller) -> list[WorkspaceView]:
 
 
 def set_host_access(caller: Caller, name: str, allowed: bool) -> WorkspaceView:
-    """It decides what may be saved from now on. What has been saved keeps its trust."""
+    """What editors save under it is trusted only while it is on."""
     inside = in_workspace(caller, name)
     return caller.database.transact(lambda tx: _set_host_access(tx, inside, allowed))
 

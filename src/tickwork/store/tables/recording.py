@@ -10,6 +10,7 @@ recorders = numbered_table(
     Column("settings", Text, nullable=False),
     # The connection's URL as someone with host access saw it. No other may be a private address.
     Column("trusted_url", Text),
+    Column("trust_is_lent", Boolean, nullable=False),
     Column("problem", Text),
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("retry_at", Instant),

@@ -35,7 +35,9 @@ versions = numbered_table(
     Column("definition", Text, nullable=False),
     Column("overrides", Text),
     Column("folder", Text),
+    # Read these two through store.host_access.VERSION_IS_TRUSTED.
     Column("trusted", Boolean, nullable=False),
+    Column("trust_is_lent", Boolean, nullable=False, server_default=false()),
     Column("retries", Integer, nullable=False),
     Column("retry_delay", BigInteger, nullable=False),
     Column("author", Text, nullable=False),

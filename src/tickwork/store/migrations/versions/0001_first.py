@@ -177,16 +177,16 @@ def upgrade() -> None:
         "users",
         sa.Column("id", Id, nullable=False),
         sa.Column("email", sa.Text(), nullable=False),
-        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("password_hash", sa.Text(), nullable=False),
         sa.Column("confirmed", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("is_administrator", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("language", sa.Text(), nullable=True),
         sa.Column("timezone", sa.Text(), nullable=True),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("users_pk")),
-        sa.UniqueConstraint("email", name=op.f("users_email_unique")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("users_email"), "users", ["email"], unique=False)
     op.create_table(
         "watched_runs",
         sa.Column("run_id", Id, nullable=False),
@@ -332,6 +332,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("settings", sa.Text(), nullable=False),
         sa.Column("trusted_url", sa.Text(), nullable=True),
+        sa.Column("trust_is_lent", sa.Boolean(), nullable=False),
         sa.Column("problem", sa.Text(), nullable=True),
         sa.Column("failures", sa.Integer(), server_default="0", nullable=False),
         sa.Column("retry_at", sa.BigInteger(), nullable=True),
@@ -403,6 +404,10 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=True),
         sa.Column("used_at", sa.BigInteger(), nullable=True),
+        sa.Column("maker_token_id", Id, nullable=True),
+        sa.ForeignKeyConstraint(
+            ["maker_token_id"], ["tokens.id"], name=op.f("tokens_maker_token_id_fk"), ondelete="SET NULL"
+        ),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("tokens_user_id_fk"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("tokens_workspace_id_fk"), ondelete="CASCADE"
@@ -411,6 +416,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("tokens_digest_unique")),
         sqlite_autoincrement=True,
     )
+    op.create_index(op.f("tokens_maker_token_id"), "tokens", ["maker_token_id"], unique=False)
     op.create_table(
         "workflows",
         sa.Column("id", Id, nullable=False),
@@ -512,7 +518,8 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("workspace_id", Id, nullable=False),
-        sa.Column("user_id", Id, nullable=True),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("language", sa.Text(), nullable=True),
         sa.Column("role", sa.Text(), nullable=True),
         sa.Column("makes_administrator", sa.Boolean(), nullable=False),
         sa.Column("confirms", sa.Boolean(), nullable=False),
@@ -523,7 +530,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(
             ["maker_token_id"], ["tokens.id"], name=op.f("links_maker_token_id_fk"), ondelete="CASCADE"
         ),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("links_user_id_fk"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["workspace_id"], ["workspaces.id"], name=op.f("links_workspace_id_fk"), ondelete="CASCADE"
         ),
@@ -643,6 +649,7 @@ def upgrade() -> None:
         sa.Column("overrides", sa.Text(), nullable=True),
         sa.Column("folder", sa.Text(), nullable=True),
         sa.Column("trusted", sa.Boolean(), nullable=False),
+        sa.Column("trust_is_lent", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("retries", sa.Integer(), nullable=False),
         sa.Column("retry_delay", sa.BigInteger(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
