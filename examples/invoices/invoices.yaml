@@ -1,18 +1,15 @@
-# Each invoice PDF that arrives by mail is saved and posted to an API. It needs two connections:
-#   tickwork connection add office --url imaps://mail.example.com --username invoices@example.com
-#   tickwork connection add billing --url https://billing.example.com/api
+# Each invoice PDF that arrives by mail is saved and posted to an API. README.md sets up the two connections.
 id: invoices
 title: File the invoices that arrive by mail
 retries: 3
+collaborators: [accounts@example.com]
 triggers:
   - id: invoice-mail
     description: Invoice mails
-    imap: {connection: office, query: "subject:invoice has:attachment"}
-    filter: &pdfs >-
-      attachments | selectattr("name", "endingwith", ".pdf") | list
-      + attachments | selectattr("name", "endingwith", ".PDF") | list
+    imap: {connection: office, query: "subject:(invoice OR 請求書) has:attachment"}
+    filter: &pdfs attachments | selectattr("type", "eq", "application/pdf") | list
 steps:
-  - save: {file: item, folder: received}
+  - save: {file: item, folder: 'received/{{ run.due_at | date("%Y-%m") }}'}
     for_each: *pdfs
   - http:
       url: /invoices

@@ -27,7 +27,8 @@ def test_an_unsaved_trigger_is_tested_then_registered_with_the_sample_that_was_s
     assert (sample["fields"], sample["passes_filter"]) == ({"id": 2}, False)
     body = {"trigger": {"id": "orders", **trigger}, "fields": sample["fields"]}
     name = ok(api.administrator.post(f"{SHOP}/app-triggers", json=body), 201)["sample"]["variable_set"]
-    assert (name, len(server.requests)) == ("New/changed 注文", 1)
+    # The test fetch and the first poll: the sample is not fetched again.
+    assert (name, len(server.requests)) == ("New/changed 注文", 2)
     assert ok(api.viewer.get(f"{SHOP}/variable-sets/{name}"))["event"] == {"id": 2}
     run = ok(api.operator.post(f"{SHOP}/runs", json={"variable_set": name}), 201)
     rig.node().settle()

@@ -69,3 +69,9 @@ def test_a_bad_file_is_refused_with_its_cause(tickwork, tmp_path, name, content,
     (tmp_path / name).write_text(content)
     finished = tickwork("set", "save", "greet", "s", "--file", tmp_path / name)
     assert (finished.code, message in finished.err) == (2, True)
+
+
+@pytest.mark.one_database
+def test_a_run_finds_its_set_however_the_name_is_typed(tickwork):
+    tickwork("set", "save", "greet", "データ", "--var", "name=Ann")
+    assert tickwork("run", "greet", "--set", " テ\u3099ータ\u3000", "--wait").out == "Hello, Ann\n"

@@ -126,3 +126,21 @@ def test_an_unchanged_feed_costs_a_304_but_is_read_whole_daily(server, polling):
     assert polling.values("title") == ["1"]
     assert (polling.items(), polling.asked) == ([], set())
     assert (polling.items(after=86_400), polling.asked) == ([], {"1"})
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "title"),
+    [("Shift_JIS", "cp932", "①髙橋の請求書"), ("EUC-JP", "euc_jis_2004", "①請求書"), ("GBK", "gb18030", "发票€")],
+)
+@pytest.mark.parametrize("media_type", ["application/rss+xml", "text/xml", "text/xml; charset={}"])
+def test_a_label_means_what_windows_writes_under_it(server, polling, label, codec, title, media_type):
+    body = f'<?xml version="1.0" encoding="{label}"?>{rss({"title": title})}'.encode(codec)
+    server.route("/feed", Answer(body=body, headers={"Content-Type": media_type.format(label)}))
+    assert polling.values("title") == [title]
+
+
+def test_entries_that_are_taken_for_old_without_proof_are_recorded(polling, publish):
+    polling.since = START
+    assert publish({"title": "undated"}, dated(10)) == []
+    assert publish({"title": "undated"}, dated(5)) == []
+    assert [item.fields["title"] for item in polling.doubtful] == ["undated", "5"]

@@ -73,12 +73,15 @@ def test_the_first_poll_divides_mail_at_the_start_even_within_a_second(account):
     assert trigger(account.connection()).values("subject") == ["last year", "just before", "just after"]
 
 
-def test_without_a_finer_time_the_second_of_the_start_counts_as_before(account, monkeypatch):
+def test_without_a_finer_time_mail_from_the_second_of_the_start_is_recorded(account, monkeypatch):
     monkeypatch.setattr(IMAPClient, "id_", lambda *_: ())
     second = now() // 1000 * 1000 - HOUR
     account.deliver(make_mail("same second"), at=second)
     account.deliver(make_mail("next second"), at=second + 1000)
-    assert trigger(account.connection(), second + 500).values("subject") == ["next second"]
+    polling = trigger(account.connection(), second + 500)
+    assert polling.values("subject") == ["next second"]
+    [doubtful] = polling.doubtful
+    assert doubtful.fields["subject"] == "same second" and "in the second in which" in doubtful.problem
 
 
 def test_a_start_in_the_future_holds_after_the_first_poll(account):

@@ -132,3 +132,26 @@ def test_an_error_is_never_an_empty_sheet(google, rows, answer):
 def test_a_spreadsheet_is_an_id_or_a_google_address(spreadsheet):
     with pytest.raises(ValidationError, match="spreadsheet's id"):
         SheetsSource(connection="office", spreadsheet=spreadsheet)
+
+
+def test_without_a_key_an_edit_is_recorded_and_starts_nothing(google, rows):
+    rows += [[2, "Ann"], [4, ""]]
+    polling = started(google)
+    polling.doubtful.clear()
+    rows[2][1], rows[4][1] = "Anne", "Dan"
+    rows.insert(2, [9, "Ivy"])
+    rows.append([5, "Eve"])
+    assert two_polls(polling) == ["Ivy", "Eve"]
+    rows[-1][1] = "Eva"
+    assert two_polls(polling) == []
+    assert [row.fields["name"] for row in polling.doubtful] == ["Anne", "Dan", "Eva"]
+
+
+def test_another_row_in_the_place_of_a_deleted_one_runs_and_one_that_returns_is_recorded(google, rows):
+    polling = started(google)
+    assert len(polling.doubtful) == 2
+    rows[2] = [3, "Bob"]
+    assert two_polls(polling) == ["Bob"]
+    rows.append([2, "Ann"])
+    assert two_polls(polling) == []
+    assert [(row.fields["row"], "before" in row.problem) for row in polling.doubtful[2:]] == [(4, True)]

@@ -17,6 +17,7 @@ class Polling:
         self.cursor = None
         self.seen = set()
         self.asked = set()
+        self.doubtful = []
 
     @property
     def context(self):
@@ -28,6 +29,7 @@ class Polling:
         keys = [item.key for item in page.items]
         assert len(set(keys)) == len(keys) and not self.seen.intersection(keys)
         self.seen.update(keys, page.passed)
+        self.doubtful += page.doubtful
         self.cursor = json.loads(json.dumps(page.cursor))
         return page
 

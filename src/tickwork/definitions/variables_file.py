@@ -1,12 +1,12 @@
 """A file of variables: one mapping, in JSON or YAML."""
 
 import json
-from collections import Counter
 from pathlib import Path
 
 from tickwork.definitions.reading import MAX_FILE_BYTES, Problem, decode
 from tickwork.definitions.yaml_documents import YamlError, read_documents
 from tickwork.model.errors import InvalidInputError
+from tickwork.model.json_objects import without_repeats
 from tickwork.model.values import Json, Variables
 
 
@@ -28,20 +28,13 @@ def _parse(text: str, path: Path) -> list[Json]:
     try:
         # YAML is nearly a superset of JSON, but refuses the surrogate pairs in which JSON writers escape emoji.
         if path.suffix.lower() == ".json":
-            return [json.loads(text, object_pairs_hook=lambda pairs: _mapping(pairs, path))]
+            return [json.loads(text, object_pairs_hook=without_repeats)]
         return [node.value for node in read_documents(text)]
     except json.JSONDecodeError as error:
         raise InvalidInputError(f"{path}:{error.lineno}: this is not JSON: {error.msg}") from None
     except YamlError as error:
         raise InvalidInputError(f"{path}:{error.line}: {error}") from None
-    except InvalidInputError:
-        raise
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{path}: {error}") from None
     except (RecursionError, ValueError):
         raise InvalidInputError(f"{path}: a value is nested too deeply, or a number is too long") from None
-
-
-def _mapping(pairs: list[tuple[str, Json]], path: Path) -> Variables:
-    for key, times in Counter(key for key, _ in pairs).most_common(1):
-        if times > 1:
-            raise InvalidInputError(f'{path}: the key "{key[:60]}" is given twice')
-    return dict(pairs)

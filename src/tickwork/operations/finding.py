@@ -1,5 +1,7 @@
 """From the names that people give to what is stored, within the caller's workspace and nowhere else."""
 
+import unicodedata
+
 from tickwork.model.errors import NotFoundError
 from tickwork.model.spelling import suggestion
 from tickwork.model.values import storable
@@ -8,9 +10,11 @@ from tickwork.operations.caller import Caller
 from tickwork.store.history import StoredRun, runs_by_id
 from tickwork.store.transaction import Transaction
 from tickwork.store.triggers import declared_triggers, triggers_by_name
+from tickwork.store.variable_sets import StoredVariableSet, variable_sets_of
 from tickwork.store.workflows import workflow_names, workflows_by_name
 
 MAX_ID = 2**63 - 1
+_CONTROL_TO_SPACE = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
 def find_workflow(tx: Transaction, caller: Caller, name: str, retired: bool = False) -> StoredWorkflow:
@@ -39,3 +43,15 @@ def find_run(tx: Transaction, caller: Caller, run_id: int) -> StoredRun:
     if run is None or run.workspace_id != caller.workspace.id:
         raise NotFoundError(f"there is no run {run_id}")
     return run
+
+
+def find_variable_set(tx: Transaction, workflow_id: int, name: str) -> StoredVariableSet:
+    sets, name = variable_sets_of(tx, workflow_id), tidy_set_name(name)
+    if name not in sets:
+        raise NotFoundError(f'the workflow has no variable set "{name[:100]}"; it has {", ".join(sets) or "none"}')
+    return sets[name]
+
+
+def tidy_set_name(name: str) -> str:
+    """On one line, and composed, as it will be typed."""
+    return unicodedata.normalize("NFC", storable(name)).translate(_CONTROL_TO_SPACE).strip()

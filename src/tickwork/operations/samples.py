@@ -12,10 +12,10 @@ from tickwork.model.runs import Cause
 from tickwork.model.values import Json, Variables, storable
 from tickwork.model.workflows import Owner, OwnerKind, StoredWorkflow
 from tickwork.operations.caller import Caller
-from tickwork.operations.finding import find_trigger, find_workflow
+from tickwork.operations.finding import find_trigger, find_workflow, tidy_set_name
 from tickwork.operations.host_access import check_host_access
 from tickwork.operations.saving import OwnedElsewhereError, Submission, definition_of, save
-from tickwork.operations.variable_sets import MAX_NAME_CHARACTERS, keep_variable_set, tidy_name
+from tickwork.operations.variable_sets import MAX_NAME_CHARACTERS, keep_variable_set
 from tickwork.operations.views import View
 from tickwork.sources.base import Item
 from tickwork.store.files import files_named_in, missing_files, store_files
@@ -158,7 +158,7 @@ def _fetch(caller: Caller, trigger: AppTrigger, trusted: bool, folder: str | Non
 def _view(workflow: Workflow, trigger: ItemTrigger, item: Item | None) -> Sample:
     if item is None:
         return Sample(fields=None)
-    event, cause, reason = judge_item(workflow, trigger, item)
+    event, cause, reason, _ = judge_item(workflow, trigger, item)
     problem = storable(reason) if cause == Cause.UNREADABLE else None
     return Sample(fields=json.loads(event or "null"), problem=problem, passes_filter=cause is None)
 
@@ -173,6 +173,6 @@ def _keep(
     variables: Variables | None = None,
 ) -> Sample:
     if name is None:
-        name = tidy_name(trigger.description or "")[:MAX_NAME_CHARACTERS] or trigger.name
+        name = tidy_set_name(trigger.description or "")[:MAX_NAME_CHARACTERS] or trigger.name
     kept = keep_variable_set(tx, caller, workflow, name, {**trigger.variables, **(variables or {})}, sample.fields)
     return sample.model_copy(update={"variable_set": kept.name})

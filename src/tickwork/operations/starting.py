@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tickwork.model.concurrency import limit_gate
-from tickwork.model.errors import InvalidInputError, NotFoundError, StepError
+from tickwork.model.errors import InvalidInputError, StepError
 from tickwork.model.roles import Role
 from tickwork.model.runs import NewRun, Route
 from tickwork.model.values import MAX_VARIABLES_BYTES, Variables, storable, to_json
 from tickwork.operations.caller import Caller
-from tickwork.operations.finding import find_workflow
+from tickwork.operations.finding import find_variable_set, find_workflow
 from tickwork.store.queue import add_runs, add_runs_once
 from tickwork.store.transaction import Transaction
-from tickwork.store.variable_sets import variable_sets_of
 from tickwork.store.workflows import route_of
 
 MAX_KEY_CHARACTERS = 255
@@ -92,11 +91,9 @@ def find_route(tx: Transaction, caller: Caller, workflow: str) -> Route:
 
 
 def _with_variable_set(tx: Transaction, run: NewRun, name: str, variables: Variables | None) -> NewRun:
-    sets = variable_sets_of(tx, run.route.workflow_id)
-    if name not in sets:
-        raise NotFoundError(f'the workflow has no variable set "{name[:100]}"; it has {", ".join(sets) or "none"}')
-    merged = {**json.loads(sets[name].variables or "{}"), **(variables or {})}
-    return run._replace(variables=encode_variables(merged), event=sets[name].event)
+    found = find_variable_set(tx, run.route.workflow_id, name)
+    merged = {**json.loads(found.variables or "{}"), **(variables or {})}
+    return run._replace(variables=encode_variables(merged), event=found.event)
 
 
 def _check_time(at: int | None) -> None:

@@ -1,16 +1,15 @@
 """Variable sets: named sample variables on a workflow, to run it without waiting for its trigger."""
 
 import json
-import unicodedata
 from collections.abc import Callable, Collection
 
 from tickwork.engine.polling.intake import encode_item
-from tickwork.model.errors import InvalidInputError, NotFoundError
+from tickwork.model.errors import InvalidInputError
 from tickwork.model.roles import Role
-from tickwork.model.values import Variables, storable
+from tickwork.model.values import Variables
 from tickwork.model.workflows import StoredWorkflow
 from tickwork.operations.caller import Caller
-from tickwork.operations.finding import find_run, find_workflow
+from tickwork.operations.finding import find_run, find_variable_set, find_workflow, tidy_set_name
 from tickwork.operations.starting import encode_variables
 from tickwork.operations.views import Moment, View, moment
 from tickwork.store.transaction import Transaction
@@ -18,7 +17,6 @@ from tickwork.store.variable_sets import StoredVariableSet, put_variable_set, re
 
 MAX_NAME_CHARACTERS = 200
 MAX_SETS = 200
-_CONTROL_TO_SPACE = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " ")
 
 
 class VariableSet(View):
@@ -99,7 +97,7 @@ def keep_variable_set(
     tx: Transaction, caller: Caller, workflow: StoredWorkflow, name: str, variables: Variables, event: Variables | None
 ) -> VariableSet:
     """For operations that have checked the role."""
-    name = tidy_name(name)
+    name = tidy_set_name(name)
     if not 0 < len(name) <= MAX_NAME_CHARACTERS:
         raise InvalidInputError(f"a variable set's name has 1 to {MAX_NAME_CHARACTERS} characters", "name")
     if len(variable_sets_of(tx, workflow.id).keys() | {name}) > MAX_SETS:
@@ -109,18 +107,6 @@ def keep_variable_set(
     put_variable_set(tx, caller.workspace.id, workflow.id, new)
     caller.audit(tx, "variable_set.save", workflow.name, name)
     return _view(new)
-
-
-def find_variable_set(tx: Transaction, workflow_id: int, name: str) -> StoredVariableSet:
-    sets, name = variable_sets_of(tx, workflow_id), tidy_name(name)
-    if name not in sets:
-        raise NotFoundError(f'the workflow has no variable set "{name[:100]}"; it has {", ".join(sets) or "none"}')
-    return sets[name]
-
-
-def tidy_name(name: str) -> str:
-    """On one line, and composed, as it will be typed."""
-    return unicodedata.normalize("NFC", storable(name)).translate(_CONTROL_TO_SPACE).strip()
 
 
 def _save(

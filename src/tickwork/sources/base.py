@@ -30,6 +30,16 @@ class Page:
     """About how many more items wait. Above zero, the next poll follows straight away."""
     passed: Sequence[str] = ()
     """Keys to remember without a run or a record: items from before the trigger's start."""
+    doubtful: Sequence[Item] = ()
+    """Items that are taken for old without proof, oldest first. Those with the same `problem` make one record."""
+
+
+UNDATED = "the first poll found this already there, and nothing shows that it came after the trigger's start"
+
+
+def is_in_doubt(time: float | None, since: int) -> bool:
+    """Whether an item that is not dated after `since` may have come after it. Many sources give whole seconds."""
+    return time is None or (time % 1000 == 0 and time < since < time + 1000)
 
 
 class SourceError(TickworkError):
@@ -63,6 +73,8 @@ class Source(Spec):
     kind: ClassVar[str]
     field_names: ClassVar[tuple[str, ...]] = ()
     """The fields that every item has, where they are known beforehand."""
+    may_lack_times: ClassVar[bool] = False
+    """Whether only an earlier poll can show that an item is new. The first is then made as the trigger is saved."""
 
     def poll(self, cursor: Json, context: PollContext) -> Page:
         """Fetch what is new. The cursor is None on the first poll."""

@@ -5,14 +5,14 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urljoin
 from xml.sax import SAXException
 
 from tickwork.model.values import Json
-from tickwork.sources.base import Item, Page, PollContext
+from tickwork.sources.base import UNDATED, Item, Page, PollContext, is_in_doubt
 from tickwork.sources.json_paths import digest, key_of
 from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from, failing_the_poll
 
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 _ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"}
 _HIGH_REFERENCE = re.compile(rb"&#([0-9]{5,}|[xX][0-9a-fA-F]{4,});")
+_BACKDATED = "the entry is dated before all that the first poll saw, so it is taken for an old one come back into view"
+# What these labels mean to the programs that write them, and to browsers.
+_LABEL = re.compile(r"""(?i)\b((?:charset|encoding)\s*=\s*["']?)(shift[_-]jis|(?:x-)?sjis|windows-31j|euc-jp|gbk)\b""")
+_SUPERSETS = {"euc-jp": "euc_jis_2004", "gbk": "gb18030"}
 _CLOSING_TAG = re.compile(rb"</(\w+:)?(rss|feed|RDF)\s*>")
 
 
@@ -68,7 +72,13 @@ class FeedSource(PolledUrl):
         }
         horizon = last.horizon if last else _horizon(entries, context.since)
         position = _Position(context.now, conditions_from(reply), len(entries), horizon)
-        return Page(list(new.values()), asdict(position), passed=sorted(unseen - new.keys()))
+        old = [entry for entry in entries if entry.item.key in unseen and entry.item.key not in new]
+        doubtful = [
+            replace(entry.item, problem=_BACKDATED if last else UNDATED)
+            for entry in old
+            if last or is_in_doubt(entry.time, context.since or 0)
+        ]
+        return Page(list(new.values()), asdict(position), passed=sorted(unseen - new.keys()), doubtful=doubtful)
 
     def sample(self, context: PollContext) -> Item | None:
         with failing_the_poll():
@@ -94,8 +104,10 @@ def _entries(reply: "Reply") -> list[_Entry]:
     import feedparser
 
     content = _HIGH_REFERENCE.sub(_legal_reference, reply.raise_for_status().content)
+    declaration, end, rest = content.partition(b">")
+    content = _widened(declaration.decode("latin-1")).encode("latin-1") + end + rest
     # No other header is passed: Content-Location would change the ids.
-    headers = {"content-type": reply.headers.get("content-type", "application/xml")}
+    headers = {"content-type": _widened(reply.headers.get("content-type", "application/xml"))}
     try:
         parsed = feedparser.parse(io.BytesIO(content), response_headers=headers)
     except (ArithmeticError, AssertionError, LookupError, RecursionError, ValueError):
@@ -118,6 +130,11 @@ def _entries(reply: "Reply") -> list[_Entry]:
         time = int(moment.timestamp()) * 1000 if moment else None
         entries.append(_Entry(item, [other for other in ladder if other != key], time))
     return sorted(entries, key=lambda entry: (entry.time is None, entry.time or 0))
+
+
+def _widened(declaration: str) -> str:
+    """Python's Shift_JIS lacks ① and 髙, and one such character would garble the whole feed."""
+    return _LABEL.sub(lambda label: label[1] + _SUPERSETS.get(label[2].lower(), "cp932"), declaration)
 
 
 def _legal_reference(reference: re.Match[bytes]) -> bytes:

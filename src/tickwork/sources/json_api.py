@@ -7,6 +7,7 @@ list that is too long for one poll.
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from typing import ClassVar, Literal
@@ -14,7 +15,7 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from tickwork.model.values import Json
-from tickwork.sources.base import Item, Page, PollContext, SourceError
+from tickwork.sources.base import UNDATED, Item, Page, PollContext, SourceError, is_in_doubt
 from tickwork.sources.json_paging import Paging, Place
 from tickwork.sources.json_paths import digest, find, key_of
 from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from, failing_the_poll
@@ -24,6 +25,7 @@ PAGES_PER_POLL = 100
 _BYTES_PER_POLL = 32 * 1024 * 1024
 _SECONDS_PER_POLL = 60
 _PLACE_KEEPS_MS = 600_000  # page tokens expire
+_EDITED = "only the edited request lists this, and nothing shows that it is new; set `time` to tell"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,17 @@ class _Position:
     """The next page of an unfinished reading of the whole list."""
     pages_read: int = 0
     paused_at: int = 0
+    request: dict[str, Json] = field(default_factory=dict)
+    """The settings that narrow the list, as they were at the last poll."""
+    edits: int = 0
+    """How often they have changed. Each list has keys of its own, since its ids may belong to other things."""
+    caught_up_at: int | None = None
+    awaited: list[str] = field(default_factory=list)
+    """After an edit, the ids that were new in the former list."""
+
+    def key(self, item_id: str, edits_ago: int = 0) -> str:
+        edit = self.edits - edits_ago
+        return f"edit {edit}/{item_id}" if edit else item_id
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,12 +78,10 @@ class JsonSource(PolledUrl):
 
     @property
     def origin(self) -> Json:
-        # Another query lists other items, and nothing would tell the old ones among them from the new.
-        paging = self.paging.model_dump(exclude_defaults=True)
-        return [self.url, self.query, self.body, self.items, self.key, paging]
+        return [self.url.partition("?")[0], self.items, self.key]
 
     def poll(self, cursor: Json, context: PollContext) -> Page:
-        position = _Position(**cursor) if cursor else _Position()
+        position = self._position(cursor, context)
         starting = position.read_whole_at is None
         whole = bool(position.resume) or context.now >= (position.read_whole_at or 0) + FULL_READ_EVERY_MS or starting
         resuming = position.resume and context.now < position.paused_at + _PLACE_KEEPS_MS
@@ -87,8 +98,8 @@ class JsonSource(PolledUrl):
             if pages == 1:
                 # The first page speaks for the others only if new items land on it.
                 conditions = listing.conditions if self.order == "newest_first" or not listing.following else {}
-            unseen = context.unseen([item.key for item in listing.items])
-            new.update((item.key, item) for item in listing.items if item.key in unseen)
+            unseen = _unseen(listing.items, position, context)
+            new.update((item.key, item) for item in unseen)
             if stops_early and listing.items and not unseen:
                 break
             if spent and listing.following:
@@ -98,15 +109,18 @@ class JsonSource(PolledUrl):
         if unread and stops_early:
             # If these were kept and the cursor were not, the next poll would stop at them and miss the rest.
             return Page([], asdict(replace(position, resume=asdict(place), paused_at=context.now)), len(new) or 1)
-        if unread:
-            position = _Position(position.read_whole_at, conditions, asdict(unread), pages, context.now)
-        else:
-            position = _Position(context.now if whole else position.read_whole_at, conditions)
         items = self._oldest_first(list(new.values()))
-        if starting and self.time and items and all(self._time_of(item) is None for item in items):
-            raise SourceError(f'no item has an ISO 8601 or Unix time at "{self.time}"')
-        old = {item.key for item in items if self._is_before(item, context.since)} if starting else set()
-        return Page([item for item in items if item.key not in old], asdict(position), 1 if unread else 0, list(old))
+        old, doubtful = self._old(items, position, context) if starting else (set(), [])
+        position = replace(position, conditions=conditions, resume=None, pages_read=0)
+        if unread:
+            position = replace(position, resume=asdict(unread), pages_read=pages, paused_at=context.now)
+        else:
+            read_whole_at = context.now if whole else position.read_whole_at
+            position = replace(position, read_whole_at=read_whole_at, caught_up_at=context.now, awaited=[])
+        items = [
+            Item(position.key(item.key), item.fields, problem=item.problem) for item in items if item.key not in old
+        ]
+        return Page(items, asdict(position), 1 if unread else 0, list(map(position.key, old)), doubtful)
 
     def sample(self, context: PollContext) -> Item | None:
         items: list[Item] = []
@@ -115,6 +129,37 @@ class JsonSource(PolledUrl):
             if spent or (items and self.order == "newest_first"):
                 break
         return self._oldest_first(items)[-1] if items else None
+
+    def _position(self, cursor: Json, context: PollContext) -> _Position:
+        request = self.model_dump(mode="json", include={"url", "query", "body", "paging"})
+        last = _Position(**cursor) if cursor else _Position(request=request)
+        if last.request == request:
+            return last
+        if last.read_whole_at is None:
+            return replace(last, request=request, resume=None)
+        # The former request alone can tell what has come since the last poll. It may be what the edit repairs.
+        former = self.model_copy(update={**last.request, "paging": Paging.model_validate(last.request["paging"])})
+        awaited: list[str] = []
+        with suppress(SourceError):
+            for listing, spent in _budgeted(former._listings(former.paging.start, context, {})):
+                awaited += [item.key for item in _unseen(listing.items, last, context)]
+                if spent:
+                    break
+        return _Position(request=request, edits=last.edits + 1, caught_up_at=last.caught_up_at, awaited=awaited)
+
+    def _old(self, items: list[Item], position: _Position, context: PollContext) -> tuple[set[str], list[Item]]:
+        """On the first reading of a list: the ids that start nothing, and the items among them that may be new."""
+        times = {item.key: self._time_of(item) for item in items}
+        if self.time and items and all(each is None for each in times.values()):
+            raise SourceError(f'no item has an ISO 8601 or Unix time at "{self.time}"')
+        since = position.caught_up_at if position.edits else context.since
+        if since is None:
+            return set(), []
+        unmet = _unseen(items, position, context, edits_ago=1) if position.edits else items
+        new = {*position.awaited, *(item.key for item in unmet if (times[item.key] or 0) >= since)}
+        reason = _EDITED if position.edits else UNDATED
+        doubtful = [item for item in unmet if item.key not in new and is_in_doubt(times[item.key], since)]
+        return times.keys() - new, [replace(item, problem=reason) for item in doubtful]
 
     def _listings(self, place: Place | None, context: PollContext, conditions: dict[str, str]) -> Iterator[_Listing]:
         """The pages from `place` on, and none if the server says that nothing has changed."""
@@ -169,9 +214,6 @@ class JsonSource(PolledUrl):
         ordered = items[::-1] if self.order == "newest_first" else items
         return sorted(ordered, key=lambda item: self._time_of(item) or 0) if self.time else ordered
 
-    def _is_before(self, item: Item, since: int | None) -> bool:
-        return since is not None and (self._time_of(item) or 0) < since
-
     def _time_of(self, item: Item) -> float | None:
         """Milliseconds since the epoch, from ISO 8601 or from Unix seconds or milliseconds."""
         value = find(item.fields, self.time) if self.time else None
@@ -186,6 +228,12 @@ class JsonSource(PolledUrl):
         except ValueError:
             return None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
+
+
+def _unseen(items: list[Item], position: _Position, context: PollContext, edits_ago: int = 0) -> list[Item]:
+    keys = [position.key(item.key, edits_ago) for item in items]
+    unseen = context.unseen(keys)
+    return [item for item, key in zip(items, keys, strict=True) if key in unseen]
 
 
 def _budgeted(listings: Iterator[_Listing]) -> Iterator[tuple[_Listing, bool]]:

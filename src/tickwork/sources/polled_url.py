@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
@@ -20,6 +20,8 @@ FULL_READ_EVERY_MS = 86_400_000
 
 
 class PolledUrl(Source):
+    may_lack_times: ClassVar[bool] = True
+
     url: Annotated[str, AfterValidator(check_url)] = Field(description="The address to poll.")
     connection: str | None = Field(default=None, description="The connection that signs the requests.")
     headers: Annotated[dict[str, str | int], AfterValidator(check_headers)] = Field(

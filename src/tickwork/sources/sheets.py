@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import ClassVar
 from urllib.parse import quote
 
@@ -9,9 +10,11 @@ from pydantic import BaseModel, Field, field_validator
 
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.values import Json
-from tickwork.sources.base import Item, Page, PollContext, Source, SourceError
+from tickwork.sources.base import UNDATED, Item, Page, PollContext, Source, SourceError
 from tickwork.sources.google_api import GoogleApi, GoogleReply
-from tickwork.sources.google_rows import column_names, digest, follow_columns, items_by_content, items_by_key, read_rows
+from tickwork.sources.json_paths import digest
+from tickwork.sources.sheet_edits import outline, recognise
+from tickwork.sources.sheet_rows import column_names, follow_columns, items_by_content, items_by_key, read_rows
 
 MAX_CELLS = 1_000_000
 
@@ -48,11 +51,14 @@ class _Position(BaseModel):
     """The columns that the sheet had with its first row. One added later, such as a status, makes no row new."""
     settling: list[str] = []
     """A digest of each new row as the last poll saw it."""
+    outlines: list[str] = []
+    """Without `key`, the rows that have been dealt with, from the top, by which an edited one is recognised."""
 
 
 class SheetsSource(Source):
     kind: ClassVar[str] = "sheets"
     field_names: ClassVar[tuple[str, ...]] = ("row",)
+    may_lack_times: ClassVar[bool] = True
 
     connection: str = Field(min_length=1, description="The Google connection that may read the spreadsheet.")
     spreadsheet: str = Field(description="The spreadsheet's address, as the browser shows it, or its id.")
@@ -66,7 +72,7 @@ class SheetsSource(Source):
     key: str | None = Field(
         default=None,
         min_length=1,
-        description="The heading of a column of unique values. Without one, an edited row counts as new.",
+        description="The heading of a column of unique values. Without one, a row is known by its cells and place.",
     )
 
     @field_validator("spreadsheet")
@@ -78,9 +84,15 @@ class SheetsSource(Source):
     def poll(self, cursor: Json, context: PollContext) -> Page:
         position = _Position.model_validate(cursor or {})
         rows = self._read(position, context)
+        outlines = [] if self.key else [outline(row, position.identifying) for row in rows]
         if cursor is None and context.since is not None:
-            return Page([], position.model_dump(), passed=[row.key for row in rows])
+            position.outlines = outlines
+            undated = [replace(row, problem=UNDATED) for row in rows]
+            return Page([], position.model_dump(), passed=[row.key for row in rows], doubtful=undated)
         unseen = context.unseen(row.key for row in rows)
+        doubtful = [] if self.key else list(recognise(position.outlines, outlines, rows, unseen))
+        passed = [row.key for row in doubtful if row.key in unseen]
+        unseen.difference_update(passed)
         # People type cell by cell, so a row waits until two polls have seen it the same.
         last_seen, position.settling = set(position.settling), []
         settled = []
@@ -90,7 +102,9 @@ class SheetsSource(Source):
                 settled.append(row)
             else:
                 position.settling.append(state)
-        return Page(settled, position.model_dump())
+        waiting = unseen.difference(row.key for row in settled)
+        position.outlines = [each for each, row in zip(outlines, rows, strict=False) if row.key not in waiting]
+        return Page(settled, position.model_dump(), passed=passed, doubtful=doubtful)
 
     def sample(self, context: PollContext) -> Item | None:
         rows = self._read(_Position(), context)

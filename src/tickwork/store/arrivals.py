@@ -19,6 +19,8 @@ class Arrival(NamedTuple):
     event: str | None
     cause: Cause | None = None
     reason: str = ""
+    size: int = 1
+    """How many items a record stands for."""
 
 
 _state = select(triggers.c.variables, triggers.c.gap_run_id, *ROUTE).join_from(triggers, workflows)
@@ -31,13 +33,13 @@ def record_arrivals(tx: Transaction, trigger_id: int, arrivals: Sequence[Arrival
     new_runs: list[NewRun] = []
     gaps: list[Gap] = []
     filtering = False
-    for event, cause, reason in arrivals:
+    for event, cause, reason, size in arrivals:
         if cause is None:
             new_runs.append(NewRun(route, now, trigger_id, variables, event))
         elif filtering and cause == Cause.FILTER:
             gaps[-1] = gaps[-1]._replace(size=gaps[-1].size + 1)
         else:
-            gaps.append(Gap(RunState.SKIPPED, cause, reason, now, now, 1, event))
+            gaps.append(Gap(RunState.SKIPPED, cause, reason, now, now, size, event))
         filtering = cause == Cause.FILTER
     if open_id is not None and arrivals[0].cause == Cause.FILTER and extend_gaps(tx, [(open_id, gaps[0])]):
         del gaps[0]

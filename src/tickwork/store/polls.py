@@ -84,10 +84,25 @@ def polls_of(tx: Transaction, workflow_ids: Collection[int]) -> list[StoredPoll]
 
 
 def start_polls(tx: Transaction, starts: Sequence[Start]) -> None:
-    """Begin afresh, with a poll at once. One that is under way can no longer commit."""
+    """Begin afresh, with a poll at once, or at a start that lies ahead. One under way can no longer commit."""
     if starts:
         remove_polls(tx, [start.trigger_id for start in starts])
-        tx.execute(insert(polls).values(poll_at=tx.now, moved_at=tx.now), [start._asdict() for start in starts])
+        rows = [
+            {**start._asdict(), "poll_at": max(tx.now, start.since or 0), "not_before": start.since or 0}
+            for start in starts
+        ]
+        tx.execute(insert(polls).values(moved_at=tx.now), rows)
+
+
+def unbegun_polls(tx: Transaction, workspace_id: int, since: int) -> list[tuple[int, int, str]]:
+    """Those that start from now, were saved at or after `since`, and have had no poll: trigger, version and name."""
+    query = select(polls.c.trigger_id, workflows.c.version_id, triggers.c.name).select_from(WITH_WORKFLOWS)
+    untried = polls.c.last_good_at.is_(None) & (polls.c.failures == 0)
+    new = (workflows.c.workspace_id == workspace_id) & (polls.c.start_from == "now") & (polls.c.since >= since)
+    return [
+        (trigger_id, version_id, name)
+        for trigger_id, version_id, name in tx.execute(query.where(IS_RUNNING, untried, new))
+    ]
 
 
 def remove_polls(tx: Transaction, trigger_ids: Collection[int]) -> None:

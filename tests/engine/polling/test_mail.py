@@ -2,6 +2,7 @@
 
 import socket
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from tickwork.operations.app_triggers import list_trigger_health
 from tickwork.operations.connections import save_connection
 from tickwork.sources.imap import ImapSource
 
-EXAMPLE = Path(__file__).parents[3] / "examples" / "invoices" / "invoices.yaml"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "invoices"
 GREETING = """
 id: greeting
 triggers:
@@ -153,16 +154,29 @@ def test_many_triggers_of_one_mailbox_share_one_watch_on_one_node(shop, account,
 def test_the_example_saves_each_invoice_and_posts_it(shop, account, rig):
     shop.server.route("/invoices", Answer(201, json={}))
     save_connection(rig.caller, "billing", url=shop.server.url(), secret="billing-token")
-    rig.apply(EXAMPLE.read_text())
+    rig.apply((EXAMPLE / "invoices.yaml").read_text())
     shop.poll(after=0)
-    files = {"請求書.pdf": b"%PDF-1", "B.PDF": b"%PDF-2", "logo.png": b"PNG"}
+    files = {"請求書.pdf": b"%PDF-1", "B.Pdf": b"%PDF-2", "logo.png": b"PNG"}
     account.deliver(make_mail("Invoice 7", files=files), make_mail("Invoice 8", files={"notes.txt": b"-"}))
     shop.poll()
     rig.node().settle()
     states = [(run.state, run.cause) for run in rig.runs("invoices")]
     assert states == [("succeeded", None), ("skipped", "filter")]
-    saved = {path.name: path.read_bytes() for path in (rig.folder / "received").iterdir()}
-    assert saved == {"請求書.pdf": b"%PDF-1", "B.PDF": b"%PDF-2"}
+    saved = {path.name: path.read_bytes() for path in rig.folder.glob("received/????-??/*")}
+    assert saved == {"請求書.pdf": b"%PDF-1", "B.Pdf": b"%PDF-2"}
     first, second = shop.server.requests
     assert b"%PDF-1" in first.body and b"%PDF-2" in second.body
     assert first.headers["idempotency-key"] != second.headers["idempotency-key"]
+
+
+@pytest.mark.one_database
+def test_the_example_closes_on_the_last_working_day(shop, rig, tickwork):
+    shop.server.route("/closings", Answer(201, json={}))
+    save_connection(rig.caller, "billing", url=shop.server.url(), secret="billing-token")
+    rig.clock.jump(datetime.fromisoformat("2027-12-28T16:59+09:00").timestamp() - rig.clock.now() / 1000)
+    assert tickwork("calendar", "set", "office", "--base", "JP:bank", "--closed", "2027-12-29..2028-01-03").code == 0
+    rig.apply((EXAMPLE / "closing.yaml").read_text())
+    node = rig.node()
+    rig.clock.advance(61)
+    node.settle()
+    assert [request.json for request in shop.server.requests] == [{"month": "2027-12"}]

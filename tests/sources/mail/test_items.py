@@ -1,4 +1,5 @@
 from base64 import b64encode
+from email.message import EmailMessage
 
 import pytest
 
@@ -87,3 +88,17 @@ def test_an_unreadable_mail_is_a_problem_unless_its_headers_rule_it_out(rest, si
 def test_a_long_body_is_searched_whole_and_stored_with_a_marked_cut():
     body = item_of(b"\r\n\0" + b"a" * 400_000 + b"needle" + b"b" * 400_000, "needle").fields["body"]
     assert len(body) < 500_100 and "characters omitted" in body and "\0" not in body
+
+
+def test_an_inline_text_file_is_an_attachment_and_a_vague_type_follows_the_name():
+    mail = EmailMessage()
+    mail.set_content("See these.")
+    mail.add_attachment("明細".encode("cp932"), "text", "plain", filename="明細.txt", disposition="inline")
+    mail.add_attachment(b"%PDF", "application", "octet-stream", filename="a.Pdf")
+    mail.add_attachment(b"PNG", "image", "png", filename="b.pdf")
+    item = item_of(mail.as_bytes(), "filename:明細")
+    assert [(each["name"], each["type"], item.files[each["file"]]) for each in item.fields["attachments"]] == [
+        ("a.Pdf", "application/pdf", b"%PDF"),
+        ("b.pdf", "image/png", b"PNG"),
+        ("明細.txt", "text/plain", "明細".encode("cp932")),
+    ]

@@ -1,5 +1,6 @@
 """What becomes of a new item, whether it was polled or delivered."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tickwork.definitions.triggers import AppTrigger, WebhookTrigger
@@ -40,6 +41,19 @@ def judge_event(workflow: Workflow, trigger: ItemTrigger, event: str) -> Arrival
     except TickworkError as error:
         return Arrival(event, Cause.UNREADABLE, f"the filter cannot be evaluated on this item: {error}")
     return Arrival(event) if wanted else Arrival(event, Cause.FILTER, f"left out by the filter: {trigger.filter}")
+
+
+def pass_over(doubtful: Sequence[Item]) -> list[Arrival]:
+    """One record for each reason, which shows the newest of its items."""
+    sizes = Counter(item.problem for item in doubtful)
+    records = []
+    for reason, newest in {item.problem: item for item in doubtful}.items():
+        try:
+            event = encode_item(newest.fields)
+        except InvalidInputError:
+            event = None
+        records.append(Arrival(event, Cause.EDIT, str(reason), sizes[reason]))
+    return records
 
 
 def take_in(tx: Transaction, trigger_id: int, arrivals: Sequence[Arrival], watchers: Sequence[Watcher]) -> list[int]:

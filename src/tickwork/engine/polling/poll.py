@@ -10,7 +10,7 @@ from typing import TypeVar
 from tickwork.definitions.triggers import AppTrigger
 from tickwork.engine.options import NodeOptions
 from tickwork.engine.polling.fetching import Fetching, app_trigger_of
-from tickwork.engine.polling.intake import judge_item, take_in
+from tickwork.engine.polling.intake import judge_item, pass_over, take_in
 from tickwork.engine.polling.sessions import Sessions
 from tickwork.engine.programs import Program
 from tickwork.engine.scheduler import report_trouble
@@ -58,14 +58,20 @@ class Poll:
     def run(self, sessions: Sessions) -> bool:
         """True if the next poll is due at once."""
         try:
-            with self._fetching.guarded(), suppress(_LeaseLostError):
-                trigger = app_trigger_of(self._program, self.lease.name)
-                self._period = trigger.poll
-                with sessions.turn(self.lease.workspace_id, trigger.source):
-                    page = trigger.source.poll(json.loads(self.lease.cursor or "null"), self._context(trigger))
-                return self._commit(trigger, page)
+            return self.attempt(sessions, defines_start=self.lease.taken_at == self.lease.since)
         except SourceError as error:
             self.fail(error)
+        return False
+
+    def attempt(self, sessions: Sessions, defines_start: bool) -> bool:
+        """A failure is raised, with the lease still held. What a poll that `defines_start` finds is old for sure."""
+        with self._fetching.guarded(), suppress(_LeaseLostError):
+            trigger = app_trigger_of(self._program, self.lease.name)
+            self._period = trigger.poll
+            with sessions.turn(self.lease.workspace_id, trigger.source):
+                page = trigger.source.poll(json.loads(self.lease.cursor or "null"), self._context(trigger))
+            is_start = defines_start and self.lease.cursor is None
+            return self._commit(trigger, page, [] if is_start else pass_over(page.doubtful))
         return False
 
     def fail(self, error: SourceError) -> None:
@@ -111,7 +117,7 @@ class Poll:
             self._ageing_keys.update(key for key, day in met.items() if day <= aged_by)
         return unseen
 
-    def _commit(self, trigger: AppTrigger, page: Page) -> bool:
+    def _commit(self, trigger: AppTrigger, page: Page, passed_over: Sequence[Arrival]) -> bool:
         """The cursor goes last. After a crash in between, the same items come again and their keys stop them."""
         lease = self.lease
         cursor = json.dumps(page.cursor)
@@ -127,7 +133,7 @@ class Poll:
             judged = []
 
         def finish(tx: Transaction) -> bool:
-            new = self._take(tx, judged, last_passed)
+            new = self._take(tx, judged, last_passed, passed_over)
             moved = new or early_items or early_passed or cursor != lease.cursor
             backlog = min(max(page.backlog, 0), MAX_BACKLOG)
             next_at = tx.now + (0 if moved else STALLED_MS) if backlog else lease.taken_at + millis(self._period)
@@ -146,10 +152,16 @@ class Poll:
         mask = self._fetching.masker.mask
         return [(item, each._replace(reason=mask(each.reason)) if each.cause else each) for item, each in judged]
 
-    def _take(self, tx: Transaction, judged: Sequence[tuple[Item, Arrival]], passed: Sequence[str]) -> bool:
+    def _take(
+        self,
+        tx: Transaction,
+        judged: Sequence[tuple[Item, Arrival]],
+        passed: Sequence[str],
+        passed_over: Sequence[Arrival] = (),
+    ) -> bool:
         """Whether any key was new."""
         lease = self.lease
-        if not (judged or passed or lease.failures):
+        if not (judged or passed or passed_over or lease.failures):
             return False
         # Files come before the gate lock, which schedules wait for.
         kept = [item.files for item, arrival in judged if item.files and arrival.cause != Cause.FILTER]
@@ -162,7 +174,7 @@ class Poll:
         for item, arrival in judged:
             if item.key in new:
                 arrivals.setdefault(item.key, arrival)
-        take_in(tx, lease.trigger_id, list(arrivals.values()), self._options.watchers)
+        take_in(tx, lease.trigger_id, [*passed_over, *arrivals.values()], self._options.watchers)
         if reasons := [each.reason for each in arrivals.values() if each.cause == Cause.UNREADABLE]:
             polls.note_error(tx, lease.trigger_id, f"an item was skipped: {reasons[-1]}")
             tx.after_commit(lambda: log.warning("%s: %d skipped; %s", self._name, len(reasons), reasons[-1]))

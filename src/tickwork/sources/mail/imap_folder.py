@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from tickwork.sources.base import SourceError
+from tickwork.sources.base import SourceError, is_in_doubt
 from tickwork.sources.mail.imap_session import Session
 from tickwork.sources.mail.items import MAX_HEADER_BYTES, MAX_MAIL_BYTES, Delivery
 from tickwork.sources.mail.query import Term
@@ -106,15 +106,17 @@ class Folder:
         except imaplib.IMAP4.error as error:
             raise DownloadRefusedError(f"the server would not send it ({error})") from None
 
-    def arrived_before(self, summary: Summary, moment: int) -> bool:
-        """IMAP dates have whole seconds. Within the second of `moment`, a mail is earlier unless proved later."""
+    def arrived_before(self, summary: Summary, moment: int) -> bool | None:
+        """IMAP dates have whole seconds, so within the second of `moment` the answer may be unknown."""
         arrived_at = summary.delivery.arrived_at
-        if self._session.is_dovecot and arrived_at < moment < arrived_at + 1000:
+        if not is_in_doubt(arrived_at, moment):
+            return arrived_at < moment
+        if self._session.is_dovecot:
             # There a mail's GUID is its Maildir file name, which holds the microsecond of delivery.
             guid = self._client.fetch([summary.uid], ["X-GUID"]).get(summary.uid, {}).get(b"X-GUID")
             if isinstance(guid, bytes) and (name := _MAILDIR_NAME.match(guid)):
-                arrived_at = int(name[1]) * 1000 + int(name[2]) // 1000
-        return arrived_at < moment
+                return int(name[1]) * 1000 + int(name[2]) // 1000 < moment
+        return None
 
     def idle(self, changed: Callable[[], None], stopped: Callable[[], bool]) -> None:
         """Report new mail until `stopped()`. Returns at once if the server has no IDLE."""

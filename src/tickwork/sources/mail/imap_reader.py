@@ -23,6 +23,7 @@ from tickwork.sources.mail.query import Query, required_terms
 _DAY = 86_400_000
 _DOWNLOAD_TRIES = 3
 _SAMPLE_HEADERS = 5000
+_SAME_SECOND = "it arrived in the second in which the trigger started, and may be from before"
 
 
 class _Recovery(BaseModel):
@@ -51,18 +52,22 @@ def read_page(folder: Folder, query: Query, cursor: Json, context: PollContext) 
     summaries = folder.summaries(waiting[:SUMMARIES_AT_ONCE])
     marks = _Marks(summaries, position.recovery, context)
     items: list[Item] = []
+    doubtful: list[Item] = []
     downloads = size = 0
     for summary in summaries:
         if downloads >= context.limit or size >= MAX_PAGE_BYTES:
             break
-        is_new = not (marks.is_known(summary) or _is_old(folder, summary, position, context))
-        if is_new and not headers_rule_out(query, summary.headers):
+        is_old = marks.is_known(summary) or _is_old(folder, summary, position, context)
+        if is_old is None:
+            if item := problem_item(query, summary.delivery, summary.headers, _SAME_SECOND):
+                doubtful.append(item)
+        elif not is_old and not headers_rule_out(query, summary.headers):
             try:
                 item = _read(folder, query, summary)
             except DownloadRefusedError as error:
                 position.refusals += 1
                 if position.refusals < _DOWNLOAD_TRIES:
-                    return Page(items, position.model_dump(), passed=marks.taken)
+                    return Page(items, position.model_dump(), passed=marks.taken, doubtful=doubtful)
                 item = problem_item(query, summary.delivery, summary.headers, str(error))
             downloads += 1
             if item:
@@ -77,7 +82,7 @@ def read_page(folder: Folder, query: Query, cursor: Json, context: PollContext) 
         position.uid, position.caught_up_at = max(position.uid, folder.top_uid), context.now
         if position.recovery and context.now > position.recovery.until:
             position.recovery = None
-    return Page(items, position.model_dump(), backlog, marks.taken)
+    return Page(items, position.model_dump(), backlog, marks.taken, doubtful)
 
 
 def read_sample(folder: Folder, query: Query) -> Item | None:
@@ -106,7 +111,8 @@ def _waiting(folder: Folder, position: _Position, context: PollContext) -> list[
     return found + folder.uids(max(position.uid, position.found_up_to), folder.top_uid)
 
 
-def _is_old(folder: Folder, summary: Summary, position: _Position, context: PollContext) -> bool:
+def _is_old(folder: Folder, summary: Summary, position: _Position, context: PollContext) -> bool | None:
+    """None when it cannot be told."""
     floor = position.recovery.floor if position.recovery else None
     if floor is not None and summary.first_arrived_at < floor:
         return True

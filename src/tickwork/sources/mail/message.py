@@ -2,16 +2,16 @@
 
 import mimetypes
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tickwork.model.errors import TickworkError
 from tickwork.sources.mail.html_text import html_to_text
 
 if TYPE_CHECKING:
-    from fast_mail_parser import PyAddress, PyAttachment, PyMail, PyMailMetadata
+    from fast_mail_parser import PyAddress, PyAttachment, PyLazyMimePart, PyMail, PyMailMetadata
 
 _ADDRESS = re.compile(r'[^\s<>@,;"()]+@[^\s<>@,;"()]+')
 _WELL_FORMED = re.compile(rf'"[^"]*"|<[^<>]*>|{_ADDRESS.pattern}')
@@ -57,6 +57,14 @@ class Mail:
     """None when only the headers were read."""
 
 
+class _TextFile(NamedTuple):
+    filename: str
+    mimetype: str
+    content: bytes
+    content_id: str | None
+    disposition: str | None
+
+
 def read_headers(raw: bytes) -> Mail:
     from fast_mail_parser import ParseError, parse_email
 
@@ -67,16 +75,27 @@ def read_headers(raw: bytes) -> Mail:
 
 
 def read_mail(raw: bytes) -> Mail:
-    from fast_mail_parser import ParseError, parse_email
+    from fast_mail_parser import ParseError, parse_email, parse_email_tree
 
     try:
         parsed = parse_email(raw)
+        files: list[PyAttachment | _TextFile] = [*parsed.attachments]
+        files += _inline_text_files(parse_email_tree(raw, mode="lazy"))
     except ParseError as error:
         raise UnreadableMailError(str(error)) from None
     html = "\n".join(parsed.text_html).replace("\r\n", "\n")
     body = "\n".join(parsed.text_plain).replace("\r\n", "\n").rstrip() or html_to_text(html)
-    attachments = [_attachment(part, number, html) for number, part in enumerate(parsed.attachments, 1)]
+    attachments = [_attachment(part, number, html) for number, part in enumerate(files, 1)]
     return _mail(parsed, Content(body, html, attachments))
+
+
+def _inline_text_files(part: "PyLazyMimePart") -> Iterator[_TextFile]:
+    """Apple Mail attaches files inline, and the parser takes those of text for the body alone."""
+    if part.content_type in ("text/plain", "text/html") and part.filename and part.disposition != "attachment":
+        yield _TextFile(part.filename, part.content_type, part.content or b"", part.content_id, part.disposition)
+    elif not part.is_message:
+        for child in part.children:
+            yield from _inline_text_files(child)
 
 
 def _mail(parsed: "PyMail | PyMailMetadata", content: Content | None) -> Mail:
@@ -110,7 +129,10 @@ def _mailbox_text(mailbox: "PyAddress") -> str:
     return f"{name} <{mailbox.address}>"
 
 
-def _attachment(part: "PyAttachment", number: int, html: str) -> Attachment:
+def _attachment(part: "PyAttachment | _TextFile", number: int, html: str) -> Attachment:
     name = part.filename or f"attachment-{number}{mimetypes.guess_extension(part.mimetype) or ''}"
     embedded = bool(part.content_id) and part.disposition != "attachment" and f"cid:{part.content_id}" in html
-    return Attachment(name, part.mimetype, part.content, embedded)
+    # Many mailers label every file application/octet-stream, or with a type of their own invention.
+    is_vague = part.mimetype == "application/octet-stream" or not mimetypes.guess_extension(part.mimetype)
+    by_name = mimetypes.guess_type(f"/{name}")[0] if is_vague else None
+    return Attachment(name, by_name or part.mimetype, part.content, embedded)

@@ -19,7 +19,7 @@ polls = Table(
     Column("token", Text),
     # Another poll is wanted as soon as the one under way has ended.
     Column("asked", Boolean, nullable=False, server_default=false()),
-    # What Retry-After asked for.
+    # What Retry-After asked for, or the trigger's start.
     Column("not_before", Instant, nullable=False, server_default="0"),
     Column("backlog", BigInteger, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),

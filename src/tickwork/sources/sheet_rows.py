@@ -1,13 +1,12 @@
 """Names for a sheet's columns and identities for its rows, neither of which the Sheets API gives."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from tickwork.model.values import Json, Variables, storable
 from tickwork.sources.base import Item, SourceError
+from tickwork.sources.json_paths import digest
 
 
 def column_names(header: Sequence[Json], width: int) -> list[str]:
@@ -64,10 +63,6 @@ def items_by_key(rows: Iterator[Variables], column: str) -> Iterator[Item]:
             problem = f'row {fields["row"]} repeats "{value[:100]}" in the key column "{column}"'
         identity = value or [cell for name, cell in fields.items() if name != "row" and cell != ""]
         yield Item(f"{digest(identity)}#{copies[value] if value else 0}", fields, problem=problem)
-
-
-def digest(value: Json) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:24]
 
 
 def _letters(index: int) -> str:
