@@ -9,7 +9,7 @@ steps:
   - id: used
     shell: df -P "$MOUNT" | awk 'NR == 2 { print $5 + 0 }'
     env: {MOUNT: "{{ mount }}"}
-  - if: steps.used.result | int >= limit | int
+  - if: steps.used.result >= limit
     shell: echo "$MOUNT is $USED% full" >&2; exit 1
     env: {MOUNT: "{{ mount }}", USED: "{{ steps.used.result }}"}
   - text: "{{ mount }} is {{ steps.used.result }}% full."

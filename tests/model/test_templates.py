@@ -1,6 +1,7 @@
 import copy
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
@@ -44,6 +45,20 @@ SCOPE = {
         ("{% raw %}{{.Names | x}}{% endraw %}", "{{.Names | x}}"),
         ("{{ order | dictsort }} {{ dict(order) }}", '[["id", 7], ["keys", "k"]] {"id": 7, "keys": "k"}'),
         ("{{ steps | tojson }} {{ steps.values() | list }}", '{"greet": {"result": "hi"}} [{"result": "hi"}]'),
+        ("{{ 'a' ~ yes ~ nothing ~ (1 > 2) }} {{ list | join('/') }}", 'atruefalse 1/é//{"a": false}'),
+        ("{{ 2 * 3 ~ '-' ~ 7 // 2 ~ -1 }} {{ -order.id ~ list | length }} {{ 1.55e1 }}", "6-3-1 -74 15.5"),
+        ("{{ nothing | trim }}{{ nothing | replace('a', 'b') | upper }}{{ yes | lower }}", "true"),
+        ("{{ [yes | default(absent), absent | d(gone) | d(1), (absent) | default(2)] }}", "[true, 1, 2]"),
+        ("{{ [absent is not defined, absent if not yes else 0, yes or absent] }}", "[true, 0, true]"),
+        ("{{ [nothing, 0, '', order.id is divisibleby order.id, 1 not in list] }}", '[null, 0, "", true, false]'),
+        ("a {{- ('x' if not yes) ~ list.0 -}} b {%- set a, b = [1, 2] -%} {{ a + b }}", "a1b3"),
+        ("{% for a in list if a is string %}{{ loop.index ~ a ~ loop.last }}{% endfor %}", "1étrue"),
+        ("{% with a = order.id, b = 2 %}{{ dict(a=a, b=b) }}{% endwith %}", '{"a": 7, "b": 2}'),
+        ("{{ [order, {}] | map(attribute='id', default=0) | list }} {{ [order] | sum(attribute='id') }}", "[7, 0] 7"),
+        ("{{ ['5' > 90, ' 95.5' >= 90, 1 < '2' <= 2, '10' < '9'] }}", "[false, true, true, true]"),
+        ("{{ [nothing < 3, nothing > 3, not 1 + 2 > list | length and [1] < [2]] }}", "[false, false, true]"),
+        ("{{ {'a': 2 > 1, 'b': dict(c=-1 < 0)} if 3 not in list else 0 }}", '{"a": true, "b": {"c": true}}'),
+        ("{% set rows = [[1, 2]] %}{{ 'a' 'b' ~ rows.0.1 }}", "ab2"),
         ('{"a": {"b": 1}}', '{"a": {"b": 1}}'),
         ("{% if [] %}{{ absent }}{% endif %}{% for n in range(2) %}{{ n }}{% endfor %}", "01"),
     ],
@@ -61,6 +76,22 @@ def test_values_render_as_users_expect(template, text):
         ("absent | tojson", '"absent" is missing'),
         ("[order.nope]", '"order.nope" is missing'),
         ("absent == 1", '"absent" is missing'),
+        ("[absent] if yes", '"absent" is missing'),
+        ("{'k': order.nope, 'n': gone | default(1)} | tojson", '"order.nope" is missing'),
+        ("yes and absent | tojson", '"absent" is missing'),
+        ("yes and absent | length", '"absent" is missing'),
+        ("yes and absent | urlencode", '"absent" is missing'),
+        ("yes and absent | string", '"absent" is missing'),
+        ("yes and dict(a=absent)", '"absent" is missing'),
+        ("yes and absent is eq 1", '"absent" is missing'),
+        ("yes | default([absent])", '"absent" is missing'),
+        ("[order['No. 1']]", "order['No. 1']"),
+        ("[list[9]]", "list[9]"),
+        ("[order] | map(attribute='di') | join", '"di" is missing from item 1'),
+        ("[order, {}] | sum(attribute='id')", '"id" is missing from item 2'),
+        ("[] | first ~ 'a'", "no value"),
+        ("from > 3", '"ana@example.com" is compared with a number'),
+        ("absent > 3", '"absent" is missing'),
         ("1 / 0", "unable to calculate"),
         ("'a' * 10000000000", "too much"),
         ("from | date", "as a date"),
@@ -92,9 +123,36 @@ def test_a_template_cannot_change_its_data(template):
     assert scope == SCOPE
 
 
-def test_an_endless_template_is_stopped():
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% set kept = absent %}{{ [kept] }}",
+        "{% for each in [1, absent] %}{% endfor %}",
+        "{% if yes %}{{ absent | tojson }}{% endif %}",
+        "{{ [gone | default(absent)] }}",
+    ],
+)
+def test_a_missing_variable_is_an_error_wherever_it_is_read(template):
+    with pytest.raises(TemplateError, match=r"missing|undefined"):
+        render(template, SCOPE)
+
+
+def test_an_error_quotes_the_line_as_its_author_wrote_it():
+    with pytest.raises(TemplateError, match=re.escape('in "{{ order.id / 0 }}"')):
+        render("{{ [yes,\n yes] }}\n{{ order.id / 0 }}\nend", SCOPE)
+
+
+@pytest.mark.parametrize("body", ["", "{{ '2027-01-01' | shift(days=1) | date }}"])
+def test_an_endless_template_is_stopped(body, monkeypatch):
+    monkeypatch.setattr("tickwork.model.template_engine.MAX_CPU_SECONDS", 0.05)
     with pytest.raises(TemplateError, match="too much"):
-        render("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", {})
+        render("{% for a in range(99999) %}{% for b in range(99999) %}" + body + "{% endfor %}{% endfor %}", {})
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("list[", "]"), ("(", ") | default(yes)"), ("yes | default(", ")")])
+def test_deep_nesting_is_answered_at_once(opening, closing):
+    with suppress(TemplateError):
+        assert render("{{ " + opening * 60 + "0" + closing * 60 + " }}", SCOPE) in ("0", "true")
 
 
 @pytest.mark.parametrize("start", ["{{ 1", "{{ {'a': {'}}': 1}}", "{% set a = 1"])

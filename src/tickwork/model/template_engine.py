@@ -1,101 +1,31 @@
 """MiniJinja, set up so that a template can read its data and do nothing else. Imported on first use."""
 
-import json
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import minijinja
 
+from tickwork.model import template_checks
 from tickwork.model.template_dates import date_filters
+from tickwork.model.template_values import as_text, plain
 from tickwork.model.values import Json
 
 # Enough to loop over, or encode, the largest variables that a run may have.
 FUEL = 3_000_000
+# Fuel does not count what our own filters do, and a render holds up the worker's loop.
+MAX_CPU_SECONDS = 1.0
+TOO_MUCH = "it does too much work, or makes too much text"
 DICT_METHODS = frozenset({"get", "items", "keys", "values"})
+_CALLS_PER_LOOK = 16
 
 
-class _MapView(Mapping[str, Json]):
-    """MiniJinja falls back on attributes, so on a dict a missing `order.items` would be a method, not an error."""
-
-    def __init__(self, data: Mapping[str, Json], methods: frozenset[str]) -> None:
-        self._data = data
-        self._methods = methods
-        self._missed_items = False
-
-    def __getattribute__(self, name: str) -> Any:
-        if name.startswith("_"):
-            return object.__getattribute__(self, name)
-        # The engine knows a map by its `items`, so that one is hidden only when asked for in place of a key.
-        missed, self._missed_items = self._missed_items, False
-        if name in self._methods or (name == "items" and not missed):
-            return object.__getattribute__(self, name)
-        raise AttributeError(name)
-
-    def __getitem__(self, key: str) -> Json:
-        self._missed_items = key == "items" and key not in self._data
-        return view(self._data[key], self._methods)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._data)
-
-    def __len__(self) -> int:
-        return len(self._data)
-
-    def __repr__(self) -> str:
-        return as_text(self)
-
-
-class _ListView(Sequence[Json]):
-    def __init__(self, data: Sequence[Json], methods: frozenset[str]) -> None:
-        self._data = data
-        self._methods = methods
-
-    def __getattribute__(self, name: str) -> Any:
-        if name.startswith("_"):
-            return object.__getattribute__(self, name)
-        raise AttributeError(name)
-
-    def __getitem__(self, index: Any) -> Json:
-        return view(self._data[index], self._methods)
-
-    def __len__(self) -> int:
-        return len(self._data)
-
-    def __repr__(self) -> str:
-        return as_text(self)
-
-
-def view(value: Json, methods: frozenset[str]) -> Json:
-    """A read-only face on a value. Its parts are wrapped only when they are read."""
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, Mapping):
-        return _MapView(value, methods)
-    if isinstance(value, list | tuple):
-        return _ListView(value, methods)
-    return str(value)
-
-
-def plain(value: Any) -> Json:
-    """The JSON value behind what the engine hands back."""
-    if isinstance(value, str):
-        return str(value)
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, _MapView | _ListView):
-        return value._data
-    if isinstance(value, dict):
-        return {as_text(key): plain(each) for key, each in value.items()}
-    return [plain(each) for each in value]
-
-
-def as_text(value: Any) -> str:
-    value = plain(value)
-    if isinstance(value, str):
-        return value
-    return "" if value is None else json.dumps(value, ensure_ascii=False, default=dict)
+def _join(values: Any, separator: Any = "") -> str:
+    if values is None:
+        raise ValueError("join needs a list, not null")
+    return as_text(separator).join(map(as_text, values))
 
 
 class Engine(threading.local):
@@ -105,12 +35,22 @@ class Engine(threading.local):
         self._zone: str | None = None
         self._insert: Callable[[Any], str] = as_text
         self._encoded: dict[str, str] = {}
+        self._calls = 0
+        self._deadline = 0.0
+        filters: dict[str, Callable[..., object]] = {
+            **date_filters(lambda: self._zone),
+            "string": as_text,
+            "join": _join,
+            "urlencode": self._urlencode,
+            **template_checks.FILTERS,
+        }
         self.environment = minijinja.Environment(
             fuel=FUEL,
             undefined_behavior="strict",
             keep_trailing_newline=True,
-            finalizer=lambda value: self._insert(value),
-            filters={**date_filters(lambda: self._zone), "string": as_text, "urlencode": self._urlencode},
+            finalizer=self._timed(lambda value: self._insert(value)),
+            filters={name: self._timed(each) for name, each in filters.items()},
+            globals=template_checks.GLOBALS,
         )
         self.environment.remove_global("debug")
         # With it a loop can build a value that is endlessly deep, and printing that ends the process.
@@ -133,12 +73,24 @@ class Engine(threading.local):
         return results[-1]
 
     def _run(self, source: str, values: dict[str, Json], zone: str | None, insert: Callable[[Any], str]) -> str:
-        self._zone, self._insert = zone, insert
+        self._zone, self._insert, self._calls = zone, insert, 0
         try:
             return self.environment.render_str(source, **values)
         finally:
             self._insert = as_text
             self._encoded.clear()
+
+    def _timed(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            self._calls += 1
+            # Most renders end before the clock is first read.
+            if self._calls == _CALLS_PER_LOOK:
+                self._deadline = time.thread_time() + MAX_CPU_SECONDS
+            elif self._calls % _CALLS_PER_LOOK == 0 and time.thread_time() > self._deadline:
+                raise ValueError(TOO_MUCH)
+            return function(*arguments, **options)
+
+        return call
 
     def _urlencode(self, value: Any) -> str:
         value = plain(value)

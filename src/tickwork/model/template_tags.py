@@ -22,6 +22,7 @@ _END_COMMENT = re.compile(r"#\}")
 class Tag(NamedTuple):
     code: str
     end: int
+    is_statement: bool
 
 
 def find_tags(template: str) -> Iterator[Tag]:
@@ -39,7 +40,7 @@ def find_tags(template: str) -> Iterator[Tag]:
                 statement_tokens += len(_TOKEN.findall(template, opening.end(), end))
                 if statement_tokens > MAX_STATEMENT_TOKENS:
                     raise ValueError(f"its {{% %}} tags hold more than {MAX_STATEMENT_TOKENS:,} words and signs")
-            yield Tag(template[opening.end() : end], position)
+            yield Tag(template[opening.end() : end], position, opening[0] == "{%")
 
 
 def _refuse_recursion(statement: str) -> None:

@@ -11,12 +11,11 @@ from pydantic import AfterValidator, ValidationInfo
 
 from tickwork.model.errors import InvalidInputError, StepError
 from tickwork.model.spelling import suggestion
-from tickwork.model.template_tags import OPENING, STRING, find_tags
+from tickwork.model.template_tags import OPENING, STRING, Tag, find_tags
 from tickwork.model.values import Json
 
 _STEP_BY_KEY = re.compile(r"""(?<![\w.])steps\s*\[\s*["']([^"']+)["']\s*\]""")
 _SLICE = re.compile(r"""\[[^\[\]{}"':]*+:[^\[\]{}"']*+\]""")
-_MAY_SKIP = re.compile(r"\b(?:if|for|and|or|defined|undefined)\b|\|\s*(?:default|d)\b")
 
 
 class TemplateError(StepError):
@@ -40,8 +39,8 @@ class _Outline:
     steps: frozenset[str]
     filters: frozenset[str]
     methods: frozenset[str]
-    certain_paths: tuple[tuple[str, ...], ...]
-    """What every render reads, such as `("steps", "greet", "result")`."""
+    source: str
+    """What the engine is given."""
     is_one_expression: bool
 
 
@@ -55,10 +54,8 @@ def render(template: str, scope: Mapping[str, Json], *, escape: Callable[[str], 
         return template
     from tickwork.model.template_engine import ENGINE
 
-    with _explained(scope):
-        text = ENGINE.render(template, _values(template, scope), _zone(scope), escape)
-    _require_paths(template, scope)
-    return text
+    with _explained(template, scope):
+        return ENGINE.render(_outline(template).source, _values(template, scope), _zone(scope), escape)
 
 
 def render_value(tree: Json, scope: Mapping[str, Json]) -> Json:
@@ -87,10 +84,8 @@ def variables_used(template: str) -> frozenset[str]:
 def _value_of(template: str, scope: Mapping[str, Json]) -> Json:
     from tickwork.model.template_engine import ENGINE
 
-    with _explained(scope):
-        value = ENGINE.evaluate(template, _values(template, scope), _zone(scope))
-    _require_paths(template, scope)
-    return value
+    with _explained(template, scope):
+        return ENGINE.evaluate(_outline(template).source, _values(template, scope), _zone(scope))
 
 
 def _as_template(expression: str) -> str:
@@ -103,7 +98,7 @@ def _as_template(expression: str) -> str:
 
 
 def _values(template: str, scope: Mapping[str, Json]) -> dict[str, Json]:
-    from tickwork.model.template_engine import view
+    from tickwork.model.template_values import view
 
     outline = _outline(template)
     # `self` is a word of the template language. An item's field of that name is `event.self`.
@@ -115,30 +110,17 @@ def _zone(scope: Mapping[str, Json]) -> str | None:
     return run.get("timezone") if isinstance(run, Mapping) else None
 
 
-def _require_paths(template: str, scope: Mapping[str, Json]) -> None:
-    """The engine lets a missing value pass as null in `[name]` and in `name | tojson`."""
-    outline = _outline(template)
-    for path in outline.certain_paths:
-        value: Json = scope
-        for depth, name in enumerate(path, 1):
-            if not isinstance(value, Mapping) or name in outline.methods:
-                break
-            if name not in value:
-                raise _missing(".".join(path[:depth]), scope)
-            value = value[name]
-
-
-def _missing(path: str, scope: Mapping[str, Json]) -> TemplateError:
+def _missing(path: str, scope: Mapping[str, Json]) -> str:
     *parents, name = path.split(".")
     value: Json = scope
     for parent in parents:
         value = value.get(parent) if isinstance(value, Mapping) else None
     hint = suggestion(name, value) if isinstance(value, Mapping) else ""
-    return TemplateError(f'variable "{path}" is missing{hint}')
+    return f'variable "{path}" is missing{hint}'
 
 
 @contextmanager
-def _explained(scope: Mapping[str, Json]) -> Iterator[None]:
+def _explained(template: str, scope: Mapping[str, Json]) -> Iterator[None]:
     import minijinja
 
     try:
@@ -146,29 +128,45 @@ def _explained(scope: Mapping[str, Json]) -> Iterator[None]:
     except minijinja.TemplateError as error:
         detail = error.detail or error.message.partition(" (in <")[0]
         if error.kind == "UndefinedError" and (named := re.fullmatch("`(.+)` is undefined", detail)):
-            raise _missing(named[1], scope) from None
+            # The engine does not name a key in brackets.
+            place = f",{_excerpt(template, error.line)}" if "[...]" in named[1] else ""
+            raise TemplateError(f"{_missing(named[1], scope)}{place}") from None
         if error.kind == "OutOfFuel":
-            detail = "it does too much work, or makes too much text"
-        raise TemplateError(f"template error{_excerpt(error.template_source, error.line)}: {detail}") from None
+            from tickwork.model.template_engine import TOO_MUCH
+
+            detail = TOO_MUCH
+        raise TemplateError(f"template error{_excerpt(template, error.line)}: {detail}") from None
     except (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
         # Mostly from a filter that was given the wrong thing.
         raise TemplateError(f"template error: {str(error).rpartition('<locals>.')[2]}") from None
 
 
-def _excerpt(source: str | None, line: int | None) -> str:
-    return f' in "{source.split(chr(10))[line - 1].strip()[:80]}"' if source and line else ""
+def _excerpt(template: str, line: int | None) -> str:
+    return f' in "{template.split(chr(10))[:line][-1].strip()[:80]}"' if line else ""
+
+
+def _rewritten(template: str, tags: list[Tag]) -> str:
+    from tickwork.model.template_rewriting import rewrite
+
+    parts, position = [], 0
+    for tag in tags:
+        end = tag.end - len("}}")
+        parts += [template[position : end - len(tag.code)], rewrite(tag.code, tag.is_statement)]
+        position = end
+    return "".join(parts) + template[position:]
 
 
 @lru_cache(maxsize=4096)
 def _outline(template: str) -> _Outline:
     from tickwork.model.template_engine import DICT_METHODS, ENGINE
 
-    with _explained({}):
+    with _explained(template, {}):
         tags = list(find_tags(template))
         dotted = ENGINE.environment.undeclared_variables_in_str(template, nested=True)
         # The engine overlooks a name that is sliced.
         if (unsliced := _SLICE.sub("[0]", template)) != template:
             dotted |= ENGINE.environment.undeclared_variables_in_str(unsliced, nested=True)
+        source = _rewritten(template, tags)
     paths = [tuple(each.split(".")) for each in sorted(dotted)]
     code = " ; ".join(tag.code for tag in tags)
     bare = re.sub(STRING, '""', code)
@@ -181,7 +179,7 @@ def _outline(template: str) -> _Outline:
         steps=frozenset(steps.union(_STEP_BY_KEY.findall(code)) if "steps" in names else ()),
         filters=frozenset(re.findall(r"\|\s*(\w+)", bare)),
         methods=DICT_METHODS & called,
-        certain_paths=() if _MAY_SKIP.search(bare) else tuple(path for path in paths if path[0] not in called),
+        source=source,
         is_one_expression=template.startswith("{{") and len(tags) == 1 and tags[0].end == len(template),
     )
 
