@@ -9,6 +9,7 @@ import typer
 from tickwork.cli import (
     accounts,
     alerts,
+    authoring,
     calendars,
     connections,
     imports,
@@ -23,6 +24,7 @@ from tickwork.cli import (
     workers,
     workflows,
 )
+from tickwork.cli.help import SectionedGroup
 from tickwork.cli.next import next_times
 from tickwork.cli.printing import say
 from tickwork.model.errors import TickworkError
@@ -30,12 +32,14 @@ from tickwork.schedules.errors import ScheduleError
 
 app = typer.Typer(
     name="tickwork",
+    cls=SectionedGroup,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 for area in (
+    authoring,
     serving,
     workflows,
     task_table,

@@ -31,7 +31,12 @@ SCHEDULE_KINDS: tuple[ScheduleKind, ...] = ("cron", "every", "at", "boot")
 # What tells two unnamed schedules of one kind apart. A change here renames stored schedules.
 _NAMING_KEYS = ("timezone", "day_match", "start", "end", "calendar", "on_holiday", "business_day")
 _CLOCK_KEYS = ("start", "end", "calendar", "on_holiday", "business_day", "blackout", "spread")
-_UNUSED_KEYS = {"cron": (), "every": ("day_match",), "at": ("day_match",), "boot": ("day_match", *_CLOCK_KEYS)}
+_UNUSED_KEYS = {
+    "cron": (),
+    "every": ("day_match",),
+    "at": ("day_match",),
+    "boot": ("day_match", "overlap", "max_waiting", "catchup", *_CLOCK_KEYS),
+}
 
 
 class Schedule(Trigger):

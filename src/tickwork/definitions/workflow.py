@@ -11,16 +11,26 @@ from pydantic import (
     Tag,
     ValidationError,
     field_serializer,
+    field_validator,
     model_validator,
 )
 
 from tickwork.definitions.faults import FaultError, Place, explain, find_place
-from tickwork.definitions.fields import Address, Id, Label, Many, OwnVariables, check_storable, with_text
+from tickwork.definitions.fields import (
+    RESERVED_NAMES,
+    Address,
+    Id,
+    Label,
+    Many,
+    OwnVariables,
+    check_storable,
+    with_text,
+)
 from tickwork.definitions.step_list import StepList, step_class
 from tickwork.definitions.triggers import AnyTrigger, AppTrigger, Schedule, Trigger, trigger_class
 from tickwork.model.durations import Duration
 from tickwork.model.spec import Spec
-from tickwork.model.templates import Template
+from tickwork.model.templates import Template, variables_used
 from tickwork.model.values import Json
 from tickwork.sources.registry import SOURCES
 
@@ -35,6 +45,13 @@ class Concurrency(Spec):
     limit: int = Field(ge=1, le=1_000_000)
     key: Template | None = Field(default=None, min_length=1)
     """Runs whose keys render alike share the limit, whatever their workflow."""
+
+    @field_validator("key")
+    @classmethod
+    def _check_key(cls, key: str | None) -> str | None:
+        for name in sorted(RESERVED_NAMES & variables_used(key or "")):
+            raise ValueError(f'it is worked out before a run starts, so it sees variables and event, but not "{name}"')
+        return key
 
 
 class Chat(Spec):
@@ -68,7 +85,9 @@ class Workflow(Spec):
     retries: int = Field(default=0, ge=0, le=1000)
     retry_delay: Duration = 10.0
     priority: int = Field(default=0, ge=-1_000_000, le=1_000_000)
-    concurrency: Annotated[Concurrency | None, BeforeValidator(_as_concurrency)] = None
+    concurrency: Annotated[
+        Concurrency | None, BeforeValidator(_as_concurrency, json_schema_input_type=int | Concurrency | None)
+    ] = None
     labels: Many[Label] = Field(default_factory=list)
     collaborators: Many[Address] = Field(default_factory=list)
     notify: Notify = Field(default_factory=Notify)

@@ -16,7 +16,7 @@ class CommandStep(ProcessStep):
 
     command: list[Input] = Field(min_length=1)
 
-    @field_validator("command", mode="before")
+    @field_validator("command", mode="before", json_schema_input_type=list[Input])
     @classmethod
     def _refuse_text(cls, command: Any) -> Any:
         if isinstance(command, str):
