@@ -10,6 +10,7 @@ from tickwork.model.concurrency import Limit
 from tickwork.model.durations import millis
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.lanes import app_tag, lane_of
+from tickwork.model.succession import successors
 from tickwork.model.values import MAX_VARIABLES_BYTES, to_json
 from tickwork.model.workflows import Owner, TriggerDraft, WorkflowDraft
 from tickwork.schedules.calendars import Calendar
@@ -43,7 +44,10 @@ def draft_workflow(
     calendars: Calendars,
     default_zones: Mapping[str, str | None],
 ) -> WorkflowDraft:
-    """`default_zones` holds, by trigger, the zones that schedules which name none were given when first saved."""
+    """`default_zones` names every stored trigger, with the zone that it was given when first saved if it names none."""
+    if renamed := successors(default_zones, {each.name: each.kind for each in declared.triggers}):
+        default_zones = {renamed.get(name, name): zone for name, zone in default_zones.items()}
+        overrides = _follow_renaming(overrides, renamed)
     workflow = tuned(declared, overrides)
     triggers = []
     for index, (name, trigger) in enumerate(zip(declared.trigger_names, workflow.triggers, strict=True)):
@@ -71,6 +75,14 @@ def draft_workflow(
         tasks=frozenset(step.task for step in tasks),
         triggers=tuple(triggers),
     )
+
+
+def _follow_renaming(overrides: str | None, renamed: Mapping[str, str]) -> str | None:
+    changes = json.loads(overrides or "{}")
+    schedules = changes.get("schedules", {})
+    if not (moved := {new: schedules.pop(old) for old, new in renamed.items() if old in schedules}):
+        return overrides
+    return json.dumps({**changes, "schedules": schedules | moved}, sort_keys=True)
 
 
 def draft_trigger(

@@ -60,3 +60,10 @@ def regate_overlap(tx: Transaction, trigger_id: int, gated: bool) -> None:
     gates = tx.execute(freed.returning(runs.c.limit_gate)).scalars().all()
     tx.execute(update(runs).where(in_gate, unfinished).values(overlap_gate=None))
     admit(tx, limit_gates=gates)
+
+
+def move_overlap(tx: Transaction, old_trigger_id: int, new_trigger_id: int) -> None:
+    """Put a schedule's unfinished runs in the gate of the one that has taken its place."""
+    lock_gates(tx)
+    its_own = (runs.c.overlap_gate == old_trigger_id) | (runs.c.trigger_id + 0 == old_trigger_id)
+    tx.execute(update(runs).where(runs.c.stage.is_not(None), its_own).values(overlap_gate=new_trigger_id))

@@ -1,17 +1,19 @@
 """Saving, retiring, pausing and finding triggers. A schedule keeps its position unless its timing changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from sqlalchemy import BigInteger, Boolean, ColumnElement, Text, bindparam, func, insert, literal_column, select, update
 
 from tickwork.model.runs import Cause, Gap, RunState
+from tickwork.model.succession import successors
 from tickwork.model.workflows import StoredTrigger, TriggerDraft
 from tickwork.schedules.timing import Timing
 from tickwork.store.gates import lock_gates
 from tickwork.store.positions import IS_ACTIVE, first_due_time, restart, routes_of, settle
 from tickwork.store.queue import NOW, add_gaps
-from tickwork.store.rerouting import regate_overlap
+from tickwork.store.rerouting import move_overlap, regate_overlap
 from tickwork.store.sql import Batch, Prepared, among
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
@@ -103,6 +105,20 @@ def retire_triggers(tx: Transaction, trigger_ids: Collection[int]) -> None:
         settle(tx, list(trigger_ids))
         tx.execute(update(triggers).where(which).values(retired_at=tx.now, paused_by=None))
         restart(tx, which)
+
+
+def hand_over(tx: Transaction, before: Sequence[StoredTrigger], kinds: Mapping[int, Mapping[str, str]]) -> None:
+    """A schedule that an edit has renamed does not start beside its own unfinished run.
+
+    `before` is `declared_triggers` from before the edit, and `kinds` has each workflow's triggers after it.
+    """
+    heirs: dict[tuple[int, str], StoredTrigger] = {}
+    for workflow_id, group in groupby(before, lambda each: each.workflow_id):
+        named = {each.name: each for each in group}
+        heirs |= {(workflow_id, new): named[old] for old, new in successors(named, kinds[workflow_id]).items()}
+    for key, heir in triggers_by_name(tx, list(heirs)).items():
+        if heir.overlap != "allow":
+            move_overlap(tx, heirs[key].id, heir.id)
 
 
 def pause_trigger(tx: Transaction, trigger_id: int, paused_by: str | None) -> None:

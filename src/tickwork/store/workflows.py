@@ -9,15 +9,16 @@ from tickwork.model.runs import Route
 from tickwork.model.workflows import Owner, OwnerKind, StoredVersion, StoredWorkflow, WorkflowDraft
 from tickwork.store.attempts import cancel_waiting
 from tickwork.store.gates import lock_gates
+from tickwork.store.host_access import VERSION_IS_TRUSTED
 from tickwork.store.positions import ROUTE, restart, settle
 from tickwork.store.rerouting import reroute_runs
 from tickwork.store.sql import Batch, Prepared, among
 from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
-from tickwork.store.triggers import declared_triggers, retire_triggers, save_triggers
+from tickwork.store.triggers import declared_triggers, hand_over, retire_triggers, save_triggers
 
-_VERSION = [versions.c[name] for name in StoredVersion._fields]
+_VERSION = [VERSION_IS_TRUSTED if name == "trusted" else versions.c[name] for name in StoredVersion._fields]
 _PLAIN = (
     "id",
     "name",
@@ -31,7 +32,7 @@ _PLAIN = (
     "updated_at",
 )
 _FROM_DRAFT = ("name", "title", "enabled", "lane", "priority", "concurrency", "expect_success_within")
-_VERSION_FROM_DRAFT = ("definition", "overrides", "folder", "trusted", "retries", "retry_delay")
+_VERSION_FROM_DRAFT = ("definition", "overrides", "folder", "trusted", "trust_is_lent", "retries", "retry_delay")
 _stored = select(
     workflows.c.owner_kind, workflows.c.owner, *ROUTE, *(workflows.c[name] for name in _PLAIN), *_VERSION
 ).join_from(workflows, versions, versions.c.id == workflows.c.version_id)
@@ -144,12 +145,14 @@ def save_workflows(
     _add_versions(tx, drafts, ids, stored, author)
     edited = [(draft, stored[draft.name]) for draft in drafts if draft.name in stored]
     edited_ids = [old.id for _, old in edited]
-    kept = {(ids[draft.name], trigger.name) for draft in drafts for trigger in draft.triggers}
-    retire_triggers(tx, [each.id for each in declared_triggers(tx, edited_ids) if each[1:3] not in kept])
+    kinds = {ids[draft.name]: {trigger.name: trigger.kind for trigger in draft.triggers} for draft in drafts}
+    before = declared_triggers(tx, edited_ids)
+    retire_triggers(tx, [each.id for each in before if each.name not in kinds[each.workflow_id]])
     if switched := [old.id for draft, old in edited if old.active != (draft.enabled and not old.dormant)]:
         restart(tx, among(triggers.c.workflow_id, switched))
     save_triggers(tx, [(ids[draft.name], trigger) for draft in drafts for trigger in draft.triggers], declared=True)
     if edited:
+        hand_over(tx, before, kinds)
         reroute_runs(tx, edited_ids)
     return ids
 
