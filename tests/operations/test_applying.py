@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from tickwork.definitions import reading
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.applying import apply_paths
 from tickwork.operations.following import FileFollower
@@ -117,6 +118,23 @@ def test_following_retires_the_last_file_but_nothing_for_a_folder_that_is_missin
     (rig.folder / "workflows.yaml").unlink()
     follow(follower)
     assert stored(rig) == []
+
+
+def test_following_reads_only_what_changed_and_still_sees_an_id_that_stands_twice(rig, monkeypatch, caplog):
+    rig.write(workflow("a") + "---\n" + workflow("b"), "both.yaml")
+    rig.write(workflow("c"), "c.yaml")
+    (follower := FileFollower(rig.caller, [rig.folder])).apply_first()
+    read = []
+    monkeypatch.setattr(reading, "read_file", lambda path, real=reading.read_file: read.append(path.name) or real(path))
+    rig.write(workflow("c", "edited"), "c.yaml")
+    follow(follower)
+    assert (read, stored(rig)) == (["c.yaml"], ["a", "b", "c"])
+    rig.write(workflow("b", "a stray copy"), "copy.yaml")
+    follow(follower)
+    assert 'the id "b" is also used at' in caplog.text
+    (rig.folder / "copy.yaml").unlink()
+    follow(follower)
+    assert {each.id: each.version for each in list_workflows(rig.caller).items} == {"a": 1, "b": 1, "c": 2}
 
 
 def test_serving_starts_despite_a_broken_file_unless_there_is_nothing_to_run(rig):

@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,19 +48,31 @@ class Reading:
     documents: list[Document] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
+    @property
+    def ids(self) -> set[str]:
+        """Those of broken workflows too, where they can be told."""
+        broken = {problem.workflow_id for problem in self.problems if problem.workflow_id is not None}
+        return broken.union(document.workflow.id for document in self.documents)
+
 
 def read_paths(paths: Iterable[str | Path]) -> Reading:
     """Read files and folders. A file that is reached in two ways is read once."""
-    readings = []
+    return combine(read_each(paths).values())
+
+
+def read_each(paths: Iterable[str | Path], skipped: Container[Path] = ()) -> dict[Path, Reading]:
+    """File by file, without looking for an id that two of them use."""
+    readings = {}
     seen: set[str] = set()
     for path in paths:
         for found in _walk(Path(path), set()):
             if isinstance(found, Problem):
-                readings.append(Reading(problems=[found]))
+                readings[found.path] = Reading(problems=[found])
             elif (real := os.path.realpath(found)) not in seen:
                 seen.add(real)
-                readings.append(read_file(found))
-    return _combine(readings)
+                if found not in skipped:
+                    readings[found] = read_file(found)
+    return readings
 
 
 def workflow_files(path: str | Path) -> list[Path]:
@@ -101,7 +113,7 @@ def read_text(text: str, name: str | Path = "<text>") -> Reading:
         nodes = read_documents(text)
     except YamlError as error:
         return Reading(problems=[Problem(path, error.line, str(error))])
-    return _combine(_read_node(node, path) for node in nodes)
+    return combine(_read_node(node, path) for node in nodes)
 
 
 def _read_node(node: Node, path: Path) -> Reading:
@@ -126,7 +138,7 @@ def _workflow_of(node: Node) -> Workflow:
     return workflow
 
 
-def _combine(readings: Iterable[Reading]) -> Reading:
+def combine(readings: Iterable[Reading]) -> Reading:
     """Where two workflows have one id, neither is kept: a stray copy must not replace the one that is running."""
     by_id: dict[str, list[Document]] = {}
     problems = []

@@ -1,7 +1,7 @@
 """Workflow files into the store. A workflow belongs to its file, and moves freely among the paths applied with it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -59,8 +59,9 @@ def apply_reading(
     paths: Sequence[Path],
     pruned_paths: Sequence[Path],
     take_over: bool = False,
+    unread_ids: Set[str] = frozenset(),
 ) -> Applied:
-    """Save the good documents. Below `pruned_paths`, retire what is gone, but nothing that is merely broken."""
+    """Save the good documents. Below `pruned_paths`, retire what is gone, but nothing that is broken or unread."""
     one_machine = caller.database.backend.file is not None
 
     def may_take_from(owner: Owner) -> bool:
@@ -71,7 +72,7 @@ def apply_reading(
 
     lock_gates(tx)
     documents = {document.workflow.id: document for document in reading.documents}
-    kept = documents.keys() | {problem.workflow_id for problem in reading.problems}
+    kept = reading.ids | unread_ids
     broken = [problem.path for problem in reading.problems]
     owned = files_owned(tx, caller, pruned_paths)
     gone = [name for name, file in owned.items() if name not in kept and not _lies_in(file, broken)]
@@ -83,7 +84,8 @@ def apply_reading(
 def files_owned(tx: Transaction, caller: Caller, paths: Sequence[Path]) -> dict[str, str]:
     """The file of each stored workflow that came from one of these paths."""
     owners = owners_of(tx, caller.workspace.id, OwnerKind.FILE) if paths else {}
-    return {name: file for name, file in owners.items() if _lies_in(file, paths)}
+    folders = _as_folders(paths)
+    return {name: file for name, file in owners.items() if (file + os.sep).startswith(folders)}
 
 
 def raise_problems(problems: Sequence[Problem]) -> None:
@@ -100,8 +102,11 @@ def _absolute(path: str | Path) -> str:
 
 
 def _lies_in(file: str | Path, paths: Sequence[Path]) -> bool:
-    inside = _absolute(file) + os.sep
-    return any(inside.startswith(_absolute(path).rstrip(os.sep) + os.sep) for path in paths)
+    return (_absolute(file) + os.sep).startswith(_as_folders(paths))
+
+
+def _as_folders(paths: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(_absolute(path).rstrip(os.sep) + os.sep for path in paths)
 
 
 def _submission(document: Document) -> Submission:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from tickwork.definitions.reading import Reading, read_paths, workflow_files
+from tickwork.definitions.reading import Reading, combine, read_each, workflow_files
 from tickwork.engine.options import Service
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.applying import apply_reading, files_owned, raise_problems
@@ -33,6 +33,8 @@ class FileFollower(Service):
         self._paths = paths
         self._applied: Stamps = {}
         self._seen: Stamps = {}
+        self._ids: dict[Path, set[str]] = {}
+        """The workflows of each file that was applied without any problem."""
         self._reported: set[str] = set()
         self._retry_at: float | None = None
 
@@ -41,11 +43,12 @@ class FileFollower(Service):
         for path in self._paths:
             if not path.exists():
                 raise InvalidInputError(f"{path}: there is no such file or folder")
-        stamps, reading = self._stamps(), read_paths(self._paths)
+        stamps, readings = self._stamps(), read_each(self._paths)
+        reading = combine(readings.values())
         with self._caller.database.read() as tx:
             if not reading.documents and not files_owned(tx, self._caller, self._paths):
                 raise_problems(reading.problems)
-        self._apply(stamps, reading)
+        self._apply(stamps, readings, {})
 
     def step(self) -> float:
         started_at = time.thread_time()
@@ -56,14 +59,34 @@ class FileFollower(Service):
             return SETTLE_SECONDS
         retrying = self._retry_at is not None and self._caller.database.clock.monotonic() >= self._retry_at
         if stamps != self._applied or retrying:
-            self._apply(stamps, read_paths(self._paths))
+            self._apply_changes(stamps)
         return pause
 
-    def _apply(self, stamps: Stamps, reading: Reading) -> None:
+    def _apply_changes(self, stamps: Stamps) -> None:
+        unread = {file: ids for file, ids in self._ids.items() if stamps.get(file) == self._applied.get(file)}
+        readings = read_each(self._paths, unread)
+        read_ids = combine(readings.values()).ids
+        # An id that now stands twice is reported from both of its files.
+        if clashing := [file for file, ids in unread.items() if ids & read_ids]:
+            unread = {file: ids for file, ids in unread.items() if file not in clashing}
+            readings = read_each(self._paths, unread)
+        self._apply(stamps, readings, unread)
+
+    def _apply(self, stamps: Stamps, readings: dict[Path, Reading], unread: dict[Path, set[str]]) -> None:
+        reading = combine(readings.values())
+        unread_ids = {name for ids in unread.values() for name in ids}
         # A folder that is empty from the start is more likely a missing mount than a wish to retire everything.
         pruned = [path for path in self._paths if any(file.is_relative_to(path) for file in (*stamps, *self._applied))]
         database = self._caller.database
-        saved, problems = database.transact(lambda tx: apply_reading(tx, self._caller, reading, self._paths, pruned))
+        saved, problems = database.transact(
+            lambda tx: apply_reading(tx, self._caller, reading, self._paths, pruned, unread_ids=unread_ids)
+        )
+        troubled = {problem.workflow_id for problem in problems}
+        self._ids = unread | {
+            file: each.ids
+            for file, each in readings.items()
+            if file in stamps and not each.problems and troubled.isdisjoint(each.ids)
+        }
         self._applied = self._seen = stamps
         refused = len(problems) > len(reading.problems)
         self._retry_at = database.clock.monotonic() + RETRY_REFUSED_SECONDS if refused else None
