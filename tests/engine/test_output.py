@@ -33,3 +33,9 @@ def test_a_secret_is_masked_in_its_usual_encodings_and_inside_values():
     masker.learn(Connection("api", username="ada", secret='p@ss "word'))
     shown = {"url": "p%40ss%20%22word", "list": ["Basic YWRhOnBAc3MgIndvcmQ=", 'p@ss \\"word'], "user": "ada"}
     assert masker.mask_value(shown) == {"url": "***", "list": ["Basic ***", "***"], "user": "ada"}
+
+
+def test_a_secret_is_masked_line_by_line_and_without_its_last_newline():
+    masker = Masker()
+    masker.learn(Connection("key", secret="BEGIN\nb3BlbnNzaC1rZXktdjEAAAAA\nEND\n", extra={"pin": "4711\n"}))
+    assert masker.mask("bad line: b3BlbnNzaC1rZXktdjEAAAAA, pin 4711, END") == "bad line: ***, pin ***, END"

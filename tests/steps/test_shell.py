@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from tests.support.processes import is_alive, wait_until
+from tests.support.processes import is_alive
 from tests.support.step_context import PlainConnections, PlainContext, PlainHost, eventually, run_step
+from tests.support.waiting import wait_until
 from tickwork.model.connection import Connection
 from tickwork.model.errors import StepError
 from tickwork.model.values import MAX_RESULT_BYTES, to_json

@@ -12,6 +12,7 @@ from tickwork.model.values import Json
 MASK = "***"
 # Anything shorter turns up by chance, so masking it would garble the output and give the secret away.
 MIN_MASKED_CHARACTERS = 3
+MIN_MASKED_LINE = 16
 _PUBLIC_FIELDS = frozenset({"token_url", "scope", "client_id", "region", "host_key"})
 
 
@@ -79,7 +80,10 @@ class MaskedConnections:
 
 
 def _spellings(value: str) -> set[str]:
-    return {value, quote(value, safe=""), json.dumps(value)[1:-1], _base64(value)}
+    # A failure's reason keeps one line of the output, and programs trim, indent and prefix the lines of a key.
+    lines = {line for line in map(str.strip, value.splitlines()) if len(line) >= MIN_MASKED_LINE}
+    trimmed = value.strip() if len(value.strip()) >= MIN_MASKED_CHARACTERS else value
+    return {value, trimmed, *lines, quote(value, safe=""), json.dumps(value)[1:-1], _base64(value)}
 
 
 def _base64(value: str) -> str:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.processes import is_alive, wait_until
+from tests.support.processes import is_alive
+from tests.support.waiting import wait_until
 
 WORKER = """
 import asyncio, os, signal, sys, time
