@@ -1,7 +1,8 @@
 import pytest
 
+from tests.support.holding import Holder
 from tickwork.model.runs import RunState
-from tickwork.operations.runs import list_runs
+from tickwork.operations.runs import list_runs, retry_run
 
 
 @pytest.mark.parametrize(
@@ -32,3 +33,17 @@ def test_paging_gives_every_matching_run_once_newest_first(rig, wanted, count):
         if (cursor := page.next) is None:
             break
     assert (len(ids), ids) == (count, sorted(set(ids), reverse=True))
+
+
+def test_a_fresh_retry_does_not_run_beside_its_schedules_next_run(rig):
+    holder = Holder(rig)
+    rig.apply("{id: job, triggers: [{every: 1s}], steps: [{task: hold}]}")
+    rig.run_for(1, node := holder.node(), attempts=False)
+    holder.end(node, failed := rig.runs()[0].id, RuntimeError("no"))
+    rig.run_for(1, node, attempts=False)
+    running = rig.runs()[1].id
+    again = retry_run(rig.caller, failed, fresh=True)
+    assert again.waits_for == "overlap"
+    holder.end(node, running)
+    holder.end(node, again.id)
+    assert retry_run(rig.caller, failed, fresh=True).waits_for == "slot"

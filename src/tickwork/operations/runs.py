@@ -5,18 +5,20 @@ from collections.abc import Iterator
 
 from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.model.roles import Role
-from tickwork.model.runs import NEVER_WORK, UNFINISHED, NewRun, RunState
+from tickwork.model.runs import NEVER_WORK, UNFINISHED, NewRun, Route, RunState
 from tickwork.model.values import omission
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_run, find_trigger, find_workflow
+from tickwork.operations.host_access import check_resumable
 from tickwork.operations.paging import numeric_cursor
 from tickwork.operations.run_views import RunDetail, RunView, detail_run, view_runs
 from tickwork.operations.views import DEFAULT_PAGE_SIZE, Page, View
 from tickwork.store import attempts, history
-from tickwork.store.gates import lock_gates
+from tickwork.store.gates import admit, lock_gates
 from tickwork.store.progress import read_output
 from tickwork.store.queue import add_runs
 from tickwork.store.transaction import Transaction
+from tickwork.store.triggers import triggers_by_id
 
 _FIRST_PAUSE_SECONDS = 0.002
 _LONGEST_PAUSE_SECONDS = 0.2
@@ -120,7 +122,8 @@ def retry_run(caller: Caller, run_id: int, fresh: bool = False) -> RunDetail:
     def work(tx: Transaction) -> int:
         lock_gates(tx)
         run = find_run(tx, caller, run_id)
-        route = find_workflow(tx, caller, run.workflow).route
+        workflow = find_workflow(tx, caller, run.workflow)
+        route = workflow.route
         if run.state in UNFINISHED:
             raise ConflictError(f"run {run_id} is still {run.state}")
         if run.state in NEVER_WORK:
@@ -129,10 +132,20 @@ def retry_run(caller: Caller, run_id: int, fresh: bool = False) -> RunDetail:
             )
         caller.audit(tx, "run.retry", f"{run.workflow} #{run_id}")
         if fresh:
-            again = NewRun(route, run.due_at, run.trigger_id, run.variables, run.event, started_by=caller.who)
-            return add_runs(tx, [again])[0]
+            return _start_again(tx, run, route, caller.who)
         if not attempts.reopen_run(tx, run_id, route):
+        check_resumable(tx, caller, workflow, run.version_id)
             raise ConflictError(f"run {run_id} succeeded; a fresh retry runs it again from the start")
         return run_id
 
     return get_run(caller, caller.database.transact(work))
+
+
+def _start_again(tx: Transaction, run: history.StoredRun, route: Route, who: str) -> int:
+    """A schedule's run takes its turn among the schedule's others, as a plain retry does."""
+    found = triggers_by_id(tx, [] if run.trigger_id is None else [run.trigger_id])
+    gate = next((each.id for each in found.values() if each.overlap not in (None, "allow")), None)
+    again = NewRun(route, run.due_at, run.trigger_id, run.variables, run.event, gate, gate is not None, who)
+    [run_id] = add_runs(tx, [again])
+    admit(tx, [gate])
+    return run_id
