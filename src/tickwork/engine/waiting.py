@@ -17,9 +17,24 @@ from tickwork.store.transaction import Transaction
 WaitKind = Literal["time", "retry", "overlap", "concurrency", "worker", "slot"]
 
 
+class WaitFacts(NamedTuple):
+    """What a wait's text is made from, for those who say it in another language. Each kind has its own."""
+
+    behind_run: int | None = None
+    limit: int | None = None
+    limit_key: str | None = None
+    until: int | None = None
+    slots: int | None = None
+    busy: int | None = None
+    machines: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+
+
 class Wait(NamedTuple):
     kind: WaitKind
     text: str
+    facts: WaitFacts
     place: int | None = None
     """From 1, among the ready runs that need the same of a worker. None beyond MAX_COUNTED_PLACE."""
 
@@ -54,27 +69,41 @@ class Explainer:
 
     def explain(self, run: StoredRun, place: int | None) -> Wait:
         if run.stage == Stage.BEHIND_OVERLAP:
-            return Wait("overlap", f"waits behind run {self._holder(run.overlap_gate)} of the same schedule")
+            holder = self._holder(run.overlap_gate)
+            return Wait("overlap", f"waits behind run {holder} of the same schedule", WaitFacts(behind_run=holder))
         if run.stage == Stage.BEHIND_LIMIT:
             key = gate_key(run.limit_gate or "")
             shared = "" if key is None else f' on "{key}"'
-            return Wait("concurrency", f"waits for room under the concurrency limit of {run.capacity}{shared}")
+            text = f"waits for room under the concurrency limit of {run.capacity}{shared}"
+            return Wait("concurrency", text, WaitFacts(limit=run.capacity, limit_key=key))
         if run.stage == Stage.DELAYED:
-            time = from_millis(run.ready_at or run.due_at, zone_of(run.timing)).isoformat(timespec="seconds")
+            until = run.ready_at or run.due_at
+            time, facts = from_millis(until, zone_of(run.timing)).isoformat(timespec="seconds"), WaitFacts(until=until)
             if run.attempt == 0:
-                return Wait("time", f"waits for its time, {time}")
-            return Wait("retry", f"waits for its retry at {time}" + (f", after: {run.reason}" if run.reason else ""))
+                return Wait("time", f"waits for its time, {time}", facts)
+            after = f", after: {run.reason}" if run.reason else ""
+            return Wait("retry", f"waits for its retry at {time}{after}", facts)
         if not (workers := self.workers_for(run)):
-            return Wait("worker", f"waits for a worker: {self._missing_worker(run)}", place)
+            needs = self._needs(run)
+            return Wait("worker", f"waits for a worker: {_missing_worker(needs)}", needs, place)
         slots = sum(node.slots for node in workers)
         busy = sum(self._busy().get(node.id, 0) for node in workers)
         where = f"place {place:,}" if place else f"beyond place {MAX_COUNTED_PLACE:,}"
-        return Wait("slot", f"waits for a free slot: {busy} of {slots} busy, {where} in the queue", place)
+        text = f"waits for a free slot: {busy} of {slots} busy, {where} in the queue"
+        return Wait("slot", text, WaitFacts(slots=slots, busy=busy), place)
 
-    def _missing_worker(self, run: StoredRun) -> str:
-        needs = [f"on {tag.removeprefix(MACHINE)}" for tag in tags_of(run.lane) if tag.startswith(MACHINE)]
-        if labels := labels_of(run.lane):
-            needs.append(f"with the label{'s' * (len(labels) > 1)} {', '.join(labels)}")
-        if needs_handlers(run.lane):
-            needs.append(f"with the task {', '.join(sorted(self._tasks(run.version_id)))} loaded")
-        return f"no worker {' and '.join(needs)} is up" if needs else "no worker is up"
+    def _needs(self, run: StoredRun) -> WaitFacts:
+        return WaitFacts(
+            machines=[tag.removeprefix(MACHINE) for tag in tags_of(run.lane) if tag.startswith(MACHINE)],
+            labels=labels_of(run.lane),
+            tasks=sorted(self._tasks(run.version_id)) if needs_handlers(run.lane) else (),
+        )
+
+
+def _missing_worker(needs: WaitFacts) -> str:
+    parts = [f"on {machine}" for machine in needs.machines]
+    if needs.labels:
+        parts.append(f"with the label{'s' * (len(needs.labels) > 1)} {', '.join(needs.labels)}")
+    if needs.tasks:
+        parts.append(f"with the task {', '.join(needs.tasks)} loaded")
+    return f"no worker {' and '.join(parts)} is up" if parts else "no worker is up"

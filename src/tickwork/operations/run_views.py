@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tickwork.engine.attempt import zone_of
 from tickwork.engine.programs import Program, Programs
-from tickwork.engine.waiting import WaitKind, explain_waits
+from tickwork.engine.waiting import WaitFacts, WaitKind, explain_waits
 from tickwork.model.runs import ITEM_LIST, WHOLE_STEP, Cause, RunState, StepRecord, StepState, run_key, run_variables
 from tickwork.model.values import Json, Variables
 from tickwork.operations.views import Moment, View, moment
@@ -23,9 +23,25 @@ class Progress(View):
     total: int
 
 
+class WaitView(View):
+    """The facts in a waiting run's `reason`. Those of other kinds of wait are empty."""
+
+    behind_run: int | None
+    limit: int | None
+    limit_key: str | None
+    until: Moment | None
+    slots: int | None
+    busy: int | None
+    machines: list[str]
+    labels: list[str]
+    tasks: list[str]
+
+
 class RunView(View):
     id: int
     workflow: str
+    title: str | None
+    """The workflow's, when the run was made."""
     trigger: str | None
     state: RunState
     reason: str | None
@@ -41,7 +57,10 @@ class RunView(View):
     last_due_at: Moment | None
     cause: Cause | None
     waits_for: WaitKind | None
+    wait: WaitView | None
     place: int | None
+    stopping: bool
+    """It has been asked to stop, and its processes have yet to end."""
     batches: Progress | None
     priority: int
     started_by: str | None
@@ -92,6 +111,7 @@ def view_runs(tx: Transaction, runs: Sequence[StoredRun]) -> list[RunView]:
         view = RunView(
             id=run.id,
             workflow=run.workflow,
+            title=programs[run.version_id].data.get("title"),
             trigger=run.trigger,
             state=RunState(run.state),
             reason=wait.text if wait else f"stopping: {run.stop}" if run.stop else run.reason,
@@ -105,7 +125,9 @@ def view_runs(tx: Transaction, runs: Sequence[StoredRun]) -> list[RunView]:
             last_due_at=moment(run.last_due_at, zone),
             cause=Cause(run.cause) if run.cause else None,
             waits_for=wait and wait.kind,
+            wait=wait and _view_wait(wait.facts, zone),
             place=wait and wait.place,
+            stopping=run.stop is not None,
             batches=None if total is None else Progress(done=done, total=total),
             priority=-run.rank,
             started_by=run.started_by,
@@ -120,6 +142,10 @@ def detail_run(tx: Transaction, run: StoredRun) -> RunDetail:
     program = Programs().load(tx, [run.version_id])[run.version_id]
     steps = _steps(view, program, steps_of(tx, run.id))
     return RunDetail(**dict(view), version=program.version.number, attempts=_attempts(tx, run), steps=steps)
+
+
+def _view_wait(facts: WaitFacts, zone: str) -> WaitView:
+    return WaitView(**facts._asdict() | {"until": moment(facts.until, zone)})
 
 
 def _attempts(tx: Transaction, run: StoredRun) -> list[AttemptView]:

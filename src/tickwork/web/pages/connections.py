@@ -1,0 +1,136 @@
+"""Connections, whose secrets are typed in and never shown, and signing in with Google."""
+
+from fastapi import Response
+
+from tickwork.operations import connections
+from tickwork.operations.addresses import base_url
+from tickwork.operations.connections_consent import CONSENT_SECONDS, begin_google_consent, finish_google_consent
+from tickwork.web.forms import REFUSALS, FormError
+from tickwork.web.language import N_, _
+from tickwork.web.messages import recognise
+from tickwork.web.routing import SignedIn, new_router
+from tickwork.web.visit import Visit
+
+RETURN_PATH = "/connections/google/return"
+_PARTS = ("url", "username", "secret", "header")
+
+router = new_router()
+
+recognise(
+    N_('a connection\'s name is 1-100 letters, digits, "-", "_" and "."'),
+    N_("the connection would be empty: give it a secret or a url"),
+    N_("the url needs a scheme and a host, such as https://api.example.com"),
+    N_("the url is shown to every member, so it takes no user, password or query: give them as the secret"),
+    N_("changing the %(part)s takes the secrets again: give %(missing)s"),
+    N_("this sign-in has been used, has expired or was begun by someone else: start again"),
+    N_("the services are %(services)s: give at least one"),
+)
+
+
+@router.get("/connections")
+def connections_page(visit: SignedIn) -> Response:
+    return visit.render("connections/list.html", connections=connections.list_connections(visit.caller))
+
+
+@router.get("/connections/new")
+def new_connection_page(visit: SignedIn) -> Response:
+    return visit.render("connections/new.html", return_address=_return_address(visit))
+
+
+@router.post("/connections/new")
+def add_connection(visit: SignedIn) -> Response:
+    name = visit.form.text("name")
+    try:
+        if any(each.name == name for each in connections.list_connections(visit.caller)):
+            raise FormError(_("This name is already in use."), "name")
+        return _save(visit, name)
+    except REFUSALS as error:
+        visit.refuse(error)
+        return new_connection_page(visit)
+
+
+@router.get("/connections/{name}/edit")
+def connection_page(visit: SignedIn, name: str) -> Response:
+    connection = connections.get_connection(visit.caller, name)
+    extras = [field for field in connection.fields if field not in _PARTS]
+    return visit.render("connections/edit.html", connection=connection, extras=extras)
+
+
+@router.post("/connections/{name}/edit")
+def change_connection(visit: SignedIn, name: str) -> Response:
+    connections.get_connection(visit.caller, name)
+    try:
+        return _save(visit, name)
+    except REFUSALS as error:
+        visit.refuse(error)
+        return connection_page(visit, name)
+
+
+@router.post("/connections/{name}/remove")
+def remove_connection(visit: SignedIn, name: str) -> Response:
+    connections.remove_connection(visit.caller, name)
+    return visit.redirect("/connections", _("“%(name)s” is removed.", name=name))
+
+
+@router.post("/connections/google")
+def sign_in_with_google(visit: SignedIn) -> Response:
+    form = visit.form
+    try:
+        name = form.text("name")
+        if name != visit.query("name") and any(
+            each.name == name for each in connections.list_connections(visit.caller)
+        ):
+            raise FormError(_("This name is already in use."), "name")
+        consent = begin_google_consent(
+            visit.caller,
+            name,
+            client_id=form.text("client_id"),
+            client_secret=form.text("client_secret"),
+            redirect_uri=_return_address(visit),
+            services=form.all("services"),
+        )
+    except REFUSALS as error:
+        visit.refuse(error)
+        return new_connection_page(visit)
+    response = visit.leave_for(consent.url)
+    # Google returns to one fixed address, which cannot name the workspace.
+    visit.set_cookie(response, "consent", visit.caller.workspace.name, CONSENT_SECONDS)
+    return response
+
+
+@router.get(RETURN_PATH)
+def back_from_google(visit: SignedIn) -> Response:
+    """Changes nothing: the page posts Google's answer on, with the CSRF token."""
+    return visit.render("connections/return.html", workspace=visit.cookie("consent") or visit.workspace)
+
+
+@router.post("/connections/google/finish")
+def finish_with_google(visit: SignedIn) -> Response:
+    try:
+        connection = finish_google_consent(visit.caller, visit.form.text("answer"))
+    except REFUSALS as error:
+        visit.refuse(error)
+        return connections_page(visit)
+    return visit.redirect("/connections", _("“%(name)s” is connected to Google.", name=connection.name))
+
+
+def _return_address(visit: Visit) -> str:
+    return base_url(visit.installation) + RETURN_PATH
+
+
+def _save(visit: Visit, name: str) -> Response:
+    """An empty field keeps what is stored, since the page cannot show it. What is ticked under `remove` goes."""
+    form = visit.form
+    given = {field: form.text(field) for field in ("url", "username", "header")} | {"secret": form.exact("secret")}
+    given |= {field.removeprefix("extra."): form.text(field) for field in form.names() if field.startswith("extra.")}
+    if bool(own := form.text("extra")) != bool(form.text("extra_value")) or own in _PARTS:
+        raise FormError(_("Give the further field a name of its own and a value."), "extra")
+    values = dict.fromkeys(form.all("remove"), "")
+    values |= {field: value for field, value in (given | {own: form.text("extra_value")}).items() if value}
+    if "url" in form:
+        values["url"] = form.text("url")
+    url, username, secret, header = (values.pop(part, None) for part in _PARTS)
+    connections.save_connection(
+        visit.caller, name, url=url, username=username, secret=secret, header=header, extra=values
+    )
+    return visit.redirect("/connections", _("Saved."))

@@ -1,0 +1,68 @@
+"""For those who look after Tickwork itself: the workers, the audit log and the workspaces."""
+
+from fastapi import Response
+
+from tickwork.operations import accounts, plans
+from tickwork.operations.audit import list_audit_log
+from tickwork.operations.workers import list_workers
+from tickwork.web.forms import REFUSALS
+from tickwork.web.language import N_, _
+from tickwork.web.messages import recognise
+from tickwork.web.pages.slicing import page_of
+from tickwork.web.routing import SignedIn, new_router
+from tickwork.web.visit import Visit
+
+router = new_router()
+
+recognise(
+    N_('a workspace\'s name is 1-40 lower-case ASCII letters, digits, "-" and "_"'),
+    N_('there is a workspace "%(name)s" already'),
+    N_("administrator"),
+    N_("%(added)s added, %(removed)s removed"),
+)
+
+
+@router.get("/workers")
+def workers_page(visit: SignedIn) -> Response:
+    return visit.render("workers.html", workers=list_workers(visit.caller))
+
+
+@router.get("/audit")
+def audit_page(visit: SignedIn) -> Response:
+    return visit.render("access/audit.html", page=list_audit_log(visit.caller, visit.query("cursor") or None))
+
+
+@router.get("/workspaces")
+def workspaces_page(visit: SignedIn) -> Response:
+    visit.caller.require_administrator()
+    page = page_of(visit, accounts.list_workspaces(visit.caller))
+    use = {each.name: plans.get_plan(accounts.in_workspace(visit.caller, each.name)) for each in page.items}
+    return visit.render("access/workspaces.html", page=page, use=use, caps=plans.PLAN_CAPS)
+
+
+@router.post("/workspaces")
+def create_workspace(visit: SignedIn) -> Response:
+    try:
+        accounts.create_workspace(visit.caller, visit.form.text("name"), host_access="host_access" in visit.form)
+    except REFUSALS as error:
+        visit.refuse(error, "name")
+        return workspaces_page(visit)
+    return visit.redirect("/workspaces", _("Saved."))
+
+
+@router.post("/workspaces/{name}")
+def change_workspace(visit: SignedIn, name: str) -> Response:
+    try:
+        _set_plan(visit, name)
+        accounts.set_host_access(visit.caller, name, "host_access" in visit.form)
+    except REFUSALS as error:
+        visit.refuse(error)
+        return workspaces_page(visit)
+    return visit.redirect("/workspaces", _("Saved."), cursor=visit.query("cursor"))
+
+
+def _set_plan(visit: Visit, name: str) -> None:
+    plan, present = visit.form.text("plan"), plans.get_plan(accounts.in_workspace(visit.caller, name))
+    cap = visit.form.number("cap") if plan == plans.CUSTOM else None
+    if plan != present.plan or (plan == plans.CUSTOM and cap != present.cap):
+        plans.set_plan(visit.caller, plan, cap, workspace=name)

@@ -1,0 +1,3 @@
+// Hands Google's answer to the server, by POST.
+
+document.getElementById("consent").requestSubmit();
