@@ -133,8 +133,8 @@ def retry_run(caller: Caller, run_id: int, fresh: bool = False) -> RunDetail:
         caller.audit(tx, "run.retry", f"{run.workflow} #{run_id}")
         if fresh:
             return _start_again(tx, run, route, caller.who)
-        if not attempts.reopen_run(tx, run_id, route):
         check_resumable(tx, caller, workflow, run.version_id)
+        if not attempts.reopen_run(tx, run_id, route):
             raise ConflictError(f"run {run_id} succeeded; a fresh retry runs it again from the start")
         return run_id
 
