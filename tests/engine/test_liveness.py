@@ -86,6 +86,18 @@ def test_a_cut_off_worker_stops_only_what_another_node_could_repeat_or_run_besid
     assert "lost touch" in rig.run(limited).reason
 
 
+def test_a_heartbeat_after_a_break_in_the_lease_does_not_let_an_exclusive_attempt_go_on(rig, holder):
+    rig.apply("id: job\nconcurrency: 1\nsteps: [{task: hold}, {task: hold}]")
+    run_id = rig.start("job")
+    node = holder.node()
+    wait_until(lambda: holder.calls)
+    rig.clock.advance(LEASE * 0.9)
+    node.settle(attempts=False)
+    holder.release(run_id)
+    node.settle()
+    assert (rig.run(run_id).state, len(holder.calls)) == ("lost", 1)
+
+
 def test_a_claim_whose_commit_went_through_unseen_is_given_back(rig, holder, monkeypatch):
     rig.apply(HELD)
     node = holder.node()

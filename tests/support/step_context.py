@@ -49,6 +49,7 @@ class PlainRun:
     due_at: int = 1_800_000_000_000
     timezone: str = "UTC"
     workspace: str = "default"
+    is_exclusive: bool = False
 
 
 class PlainConnections:

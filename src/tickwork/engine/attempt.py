@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,8 @@ from tickwork.steps.base import Step
 if TYPE_CHECKING:
     from tickwork.engine.executor import Executor
 
+CUT_OFF = "the worker lost touch with the database, and stopped the attempt before another could run beside it"
+
 log = logging.getLogger("tickwork")
 
 
@@ -52,7 +54,15 @@ class Attempt:
     _stopped: tuple[RunState, str] | None = None
     _ended = False
 
-    def __init__(self, executor: "Executor", claim: Claim, program: Program, earlier: Sequence[StepRecord]) -> None:
+    def __init__(
+        self,
+        executor: "Executor",
+        claim: Claim,
+        program: Program,
+        earlier: Sequence[StepRecord],
+        holds_lease: Callable[[], bool],
+    ) -> None:
+        self._holds_lease = holds_lease
         self.executor = executor
         self.claim = claim
         self.program = program
@@ -89,7 +99,12 @@ class Attempt:
             if self._task is not None:
                 self._task.cancel()
 
+    def guard_lease(self) -> None:
+        if self.is_exclusive and not self._holds_lease():
+            self.stop(RunState.LOST, CUT_OFF)
+
     async def run(self) -> None:
+        self.guard_lease()
         self._task = asyncio.current_task()
         timeout, timer = self.program.timeout, None
         if timeout is not None:
@@ -100,6 +115,8 @@ class Attempt:
             if self._stopped is None:
                 result = await self._run_steps()
         except BaseException as error:
+            # The guardian may have killed its process while the worker was frozen.
+            self.guard_lease()
             failure = self.explain(error)
         if timer is not None:
             timer.cancel()
@@ -164,6 +181,10 @@ class Attempt:
         return await self.finish(record, StepState.SUCCEEDED, result)
 
     def begin(self, step: int, batch: int) -> StepRecord:
+        # A worker that wakes from a freeze must not start what another node has taken over.
+        self.guard_lease()
+        if self._stopped is not None:
+            raise asyncio.CancelledError
         return StepRecord(self.id, self.attempt, step, batch, StepState.RUNNING, self.executor.clock.now(), None)
 
     async def finish(self, record: StepRecord, state: StepState, result: str | None = None) -> StepRecord:

@@ -19,6 +19,7 @@ from tickwork.engine.options import NodeOptions
 from tickwork.model.runs import RunState, StepRecord
 from tickwork.steps.base import Host, R, Resource
 from tickwork.steps.handlers import Handlers
+from tickwork.steps.processes.guardian import LeaseGuardian
 from tickwork.store.database import Database
 
 T = TypeVar("T")
@@ -30,6 +31,8 @@ log = logging.getLogger("tickwork")
 
 class Executor:
     """A Host."""
+
+    lease_guardian: LeaseGuardian
 
     def __init__(self, database: Database, options: NodeOptions, wake: Callable[[], None]) -> None:
         self.database = database
@@ -58,7 +61,7 @@ class Executor:
         if self._options.loop is None:
             self._thread = threading.Thread(target=self._run_loop, name="tickwork-executor", daemon=True)
             self._thread.start()
-        self._call(self._load_handlers())
+        self._call(self._open_resources())
 
     def start(self, attempts: Sequence[Attempt]) -> None:
         self.loop.call_soon_threadsafe(self._start, attempts)
@@ -107,10 +110,9 @@ class Executor:
     def report_output(self, attempt: Attempt) -> None:
         self.loop.call_later(OUTPUT_DELAY_SECONDS, self._offer_output, attempt)
 
-    def stop_exclusive(self, reason: str) -> None:
+    def guard_leases(self) -> None:
         for attempt in self._running:
-            if attempt.is_exclusive:
-                attempt.stop(RunState.LOST, reason)
+            attempt.guard_lease()
 
     def _acknowledge(self, futures: Sequence["asyncio.Future[None]"]) -> None:
         for future in futures:
@@ -156,7 +158,8 @@ class Executor:
                     # Raised in a task that a user's function left behind. It must not end everyone's loop.
                     log.exception("a background task tried to exit the worker")
 
-    async def _load_handlers(self) -> None:
+    async def _open_resources(self) -> None:
+        self.lease_guardian = self.resource(LeaseGuardian)
         for handler_set in self._options.handler_sets:
             self.resource(Handlers).add(handler_set)
         if self._options.warm:

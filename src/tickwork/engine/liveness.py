@@ -18,6 +18,7 @@ from tickwork.model.lanes import app_tag, lane_of, machine_tag
 from tickwork.model.nodes import NodeState, StoredNode
 from tickwork.model.processes import is_known_dead, process_space
 from tickwork.model.runs import Outcome, RunState, retry_time
+from tickwork.steps.processes.guardian import is_still_guarded
 from tickwork.store import nodes
 from tickwork.store.claims import claims_of
 from tickwork.store.transaction import Transaction
@@ -42,6 +43,9 @@ class Liveness:
         self.told_to_drain = False
         """By `tickwork drain`."""
         self.has_left = False
+        self.on_renewal: Callable[[float], None] = lambda seconds: None
+        """Told after each heartbeat how long exclusive work may go on without another."""
+        self._lapses = 0
         self._beat_at = clock.monotonic()
         self._beat_now = True
         self._still_since: dict[tuple[int, int], float] = {}
@@ -64,6 +68,11 @@ class Liveness:
     def lease_is_ending(self) -> bool:
         """The last third of the lease is for stopping what must not outlive it."""
         return self._silence > self._options.settings.lease * 2 / 3
+
+    def watch_lease(self) -> Callable[[], bool]:
+        """A test of whether the lease has held ever since now. A later heartbeat does not mend a break."""
+        lapses = self._lapses
+        return lambda: not self.lease_is_ending and self._lapses == lapses
 
     def join(self, tx: Transaction) -> None:
         options, host = self._options, socket.gethostname()
@@ -115,7 +124,10 @@ class Liveness:
         date_offset = self._read_date_offset()
 
         def committed() -> None:
+            self._lapses += self.lease_is_ending
             self._beat_at, self._beat_now, self._date_offset = started_at, False, date_offset
+            # Halfway between the worker's own stopping of that work and the end of the lease.
+            self.on_renewal(self._options.settings.lease * 5 / 6 - self._silence)
 
         tx.after_commit(committed)
 
@@ -141,7 +153,7 @@ class Liveness:
         return [
             node
             for node in others
-            if (now - self._still_since[node.id, node.beat]) * 1000 >= node.lease or is_known_dead(node)
+            if (now - self._still_since[node.id, node.beat]) * 1000 >= node.lease or _has_left_nothing(node)
         ]
 
     def _declare_lost(self, tx: Transaction, node: StoredNode) -> None:
@@ -157,6 +169,11 @@ class Liveness:
             ended.append(Ended(Outcome(claim, RunState.LOST, tx.now, None, reason, retry_at), program))
         end_attempts(tx, node.id, ended, self._options.watchers)
         tx.after_commit(lambda: log.warning("node %s is lost; it had %d running", node.name, len(claims)))
+
+
+def _has_left_nothing(node: StoredNode) -> bool:
+    # Until its guardians have killed its jobs, what followed them would run beside them.
+    return is_known_dead(node) and not is_still_guarded(node.pid)
 
 
 def _complain(node: StoredNode, error: Exception) -> None:

@@ -79,6 +79,8 @@ class Node:
 
     def start(self) -> None:
         self.open()
+        # Not for a node that is stepped by hand, whose heartbeats do not follow real time.
+        self._liveness.on_renewal = self._executor.lease_guardian.renew
         self._stop_listening = self.database.backend.listen(self._hear_hint)
         self._listening = True
         self._services.start()

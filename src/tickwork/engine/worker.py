@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tickwork.engine.attempt import Attempt
+from tickwork.engine.attempt import CUT_OFF, Attempt
 from tickwork.engine.executor import Executor
 from tickwork.engine.liveness import Liveness
 from tickwork.engine.options import NodeOptions
@@ -17,7 +17,6 @@ from tickwork.store.transaction import Transaction
 WARM_AHEAD_MS = 5000
 WARM_EVERY_MS = 1000
 WARM_LOOK_AT_MOST = 200
-CUT_OFF = "the worker lost touch with the database, and stopped the attempt before another could run beside it"
 
 
 class Worker:
@@ -42,6 +41,7 @@ class Worker:
         return self._options.slots - len(self.held) + len(self.recorder.ended)
 
     def claim(self, tx: Transaction) -> None:
+        holds_lease = self._liveness.watch_lease()
         # A node that may have been declared lost must show a heartbeat first, or nobody would watch these runs.
         if not self._liveness.is_in_touch:
             return
@@ -52,7 +52,11 @@ class Worker:
         executor = self._executor
         attempts = [
             Attempt(
-                executor, claim, programs[claim.version_id], steps_of(tx, claim.run_id) if claim.attempt > 1 else ()
+                executor,
+                claim,
+                programs[claim.version_id],
+                steps_of(tx, claim.run_id) if claim.attempt > 1 else (),
+                holds_lease,
             )
             for claim in claims
         ]
@@ -98,7 +102,6 @@ class Worker:
 
     def _guard_lease(self) -> None:
         # On the executor's loop, because the worker's own thread may be hanging on the database.
-        if self._liveness.lease_is_ending:
-            self._executor.stop_exclusive(CUT_OFF)
+        self._executor.guard_leases()
         if not self._liveness.has_left:
             self._executor.loop.call_later(self._liveness.period / 2, self._guard_lease)

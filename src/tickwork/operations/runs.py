@@ -111,7 +111,7 @@ def cancel_run(caller: Caller, run_id: int) -> RunDetail:
         attempts.cancel_run(tx, run_id, f"cancelled by {caller.who}")
         caller.audit(tx, "run.cancel", f"{run.workflow} #{run_id}")
 
-    caller.database.transact(work)
+    caller.database.transact(work, brief=True)
     return get_run(caller, run_id)
 
 

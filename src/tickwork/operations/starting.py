@@ -54,7 +54,7 @@ def start_run(
             return Started(add_runs(tx, [run])[0], True)
         return Started(*add_runs_once(tx, [(f"key:{storable(key)}", run)])[0])
 
-    return caller.database.transact(work)
+    return caller.database.transact(work, brief=True)
 
 
 def start_runs(

@@ -98,7 +98,7 @@ def receive_delivery(
         raise SetupError("the signature cannot be checked just now") from None
     arrival = judge_item(workflow, trigger, item)
     with _noting_refusals(installation, hook):
-        return database.transact(lambda tx: _accept(tx, secret, item.key, arrival, watchers), careful=True)
+        return database.transact(lambda tx: _accept(tx, secret, item.key, arrival, watchers), careful=True, brief=True)
 
 
 def _accept(tx: Transaction, secret: str, key: str, arrival: Arrival, watchers: Sequence[Watcher]) -> Receipt:

@@ -63,6 +63,10 @@ class RunFacts(Protocol):
     def timezone(self) -> str:
         """The schedule's zone, else the machine's."""
 
+    @property
+    def is_exclusive(self) -> bool:
+        """Whether its processes must end with the worker's lease."""
+
 
 class StepContext(Protocol):
     """One step of one attempt, or one batch of it. Use it only on the worker's event loop."""

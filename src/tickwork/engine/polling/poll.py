@@ -30,6 +30,7 @@ T = TypeVar("T")
 # A huge page is committed in parts, so that schedules get the write lock between them.
 ITEMS_PER_COMMIT = 2000
 KEYS_AT_ONCE = 10_000
+BRIEF_KEYS = 200
 FAILURES_BEFORE_TROUBLE = 3
 FIRST_BACKOFF_SECONDS = 60.0
 LONGEST_BACKOFF_SECONDS = 900.0
@@ -88,7 +89,7 @@ class Poll:
             if failures >= FAILURES_BEFORE_TROUBLE and polls.set_problem(tx, lease.trigger_id, problem):
                 report_trouble(tx, self._options.watchers, lease.workflow_id, lease.trigger_id, problem)
 
-        self._database.transact(work, careful=True)
+        self._database.transact(work, careful=True, brief=True)
         if failures in (1, FAILURES_BEFORE_TROUBLE):
             log.warning("%s: the poll failed: %s", self._name, error)
 
@@ -145,7 +146,9 @@ class Poll:
                 tx.after_commit(lambda: log.info("%s: polls work again", self._name))
             return due_at <= tx.now
 
-        return self._database.transact(finish, careful=True)
+        # If this node falls silent with the gate lock, every schedule waits until the database cuts it off.
+        is_small = len(judged) + len(last_passed) <= BRIEF_KEYS and not any(item.files for item, _ in judged)
+        return self._database.transact(finish, careful=True, brief=is_small)
 
     def _judge(self, trigger: AppTrigger, items: Sequence[Item]) -> list[tuple[Item, Arrival]]:
         judged = [(item, judge_item(self._program.workflow, trigger, item)) for item in items]

@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 from collections import defaultdict
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 
 from tickwork.model.database_urls import anchored
 from tickwork.model.errors import StepError
@@ -13,7 +13,7 @@ from tickwork.steps.base import Host, StepContext
 from tickwork.steps.children import protocol
 from tickwork.steps.children.child import Child, Recipe
 from tickwork.steps.children.locator import import_path
-from tickwork.steps.processes.guardian import Guardian
+from tickwork.steps.processes.guardian import Guardian, LeaseGuardian
 from tickwork.steps.processes.signals import describe_exit
 
 IDLE_SECONDS = 75.0
@@ -77,14 +77,14 @@ class Pool:
             was_idle = bool(idle)
             child = idle.pop() if was_idle else self._start(recipe)
             try:
-                reply = await child.ask(request, context.write)
+                reply = await (self._ask_leased if run.is_exclusive else Child.ask)(child, request, context.write)
             except ConnectionError:
                 reply = b""
                 if was_idle:
                     # It died unnoticed, before the request reached it.
                     self._dismiss(child, child.end())
                     continue
-            except asyncio.CancelledError:
+            except (asyncio.CancelledError, StepError):
                 await self._end(child)
                 raise
             if not reply:
@@ -96,6 +96,15 @@ class Pool:
                 return json.loads(reply[2:].decode()) if len(reply) > 2 else None
             if reply[0] == protocol.FAILURE:
                 raise StepError(json.loads(reply[2:]))
+
+    async def _ask_leased(self, child: Child, request: bytes, write: Callable[[str], None]) -> bytes:
+        with self._host.resource(LeaseGuardian).guarding(child.session.pid):
+            try:
+                return await child.ask(request, write)
+            except asyncio.CancelledError:
+                # Still guarded: the lease may end before the child's grace does.
+                await child.session.end()
+                raise
 
     def retire_idle(self, before: float) -> None:
         """Retire the children that have been idle since before this time of the loop's clock."""

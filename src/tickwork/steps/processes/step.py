@@ -15,7 +15,7 @@ from tickwork.steps.processes import environment
 from tickwork.steps.processes.capture import Capture
 from tickwork.steps.processes.code_positions import is_code_variable
 from tickwork.steps.processes.environment import Account
-from tickwork.steps.processes.guardian import Guardian
+from tickwork.steps.processes.guardian import Guardian, LeaseGuardian
 from tickwork.steps.processes.inputs import Given, Input, Inputs, is_data
 from tickwork.steps.processes.runner import Launch, run_process
 from tickwork.steps.processes.signals import describe_exit
@@ -88,7 +88,8 @@ class ProcessStep(Step):
         inputs = Inputs(context, account)
         try:
             launch = await self._launch(context, inputs, account)
-            status = await run_process(context.host.resource(Guardian), launch, on_stdout, on_stderr)
+            guardian = context.host.resource(LeaseGuardian if context.run.is_exclusive else Guardian)
+            status = await run_process(guardian, launch, on_stdout, on_stderr)
         finally:
             inputs.remove_files()
         if status != 0:
