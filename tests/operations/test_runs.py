@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.holding import Holder
 from tickwork.model.runs import RunState
-from tickwork.operations.runs import list_runs, retry_run
+from tickwork.operations.runs import cancel_run, list_runs, retry_run
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,12 @@ def test_a_fresh_retry_does_not_run_beside_its_schedules_next_run(rig):
     holder.end(node, running)
     holder.end(node, again.id)
     assert retry_run(rig.caller, failed, fresh=True).waits_for == "slot"
+
+
+def test_a_retried_run_that_never_began_takes_todays_labels_with_todays_steps(rig):
+    rig.apply("{id: job, steps: [{text: anywhere}]}")
+    cancel_run(rig.caller, run_id := rig.start("job"))
+    rig.apply("{id: job, labels: [vault], steps: [{text: only there}]}")
+    retry_run(rig.caller, run_id)
+    rig.run_for(1, rig.node())
+    assert rig.run(run_id).reason == "waits for a worker: no worker with the label vault is up"

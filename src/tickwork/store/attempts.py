@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Integer, Text, insert, select, update
 
+from tickwork.model.lanes import keep_machine
 from tickwork.model.runs import BACKFILL_RANK, FAILURES, Outcome, Route, RunState, Stage
 from tickwork.store.claims import NODE
 from tickwork.store.gates import GATES, admit, admit_after, lock_gates
@@ -138,7 +139,9 @@ def reopen_run(tx: Transaction, run_id: int, route: Route) -> bool:
     else:
         values |= {"stage": Stage.BEHIND_OVERLAP}
     if run.attempt == 0:
-        values |= {"version_id": route.version_id}
+        values |= {"version_id": route.version_id, "lane": keep_machine(run.lane, route.lane)}
+    if run.rank != BACKFILL_RANK:
+        values |= {"rank": -route.priority}
     values |= {"state": RunState.WAITING.value, "overlap_gate": overlap_gate, "limit_gate": gate, "capacity": capacity}
     tx.execute(update(runs).where(runs.c.id == run_id).values(values))
     admit(tx, [overlap_gate])
