@@ -32,3 +32,9 @@ def test_the_hint_names_the_folder_from_beside_it_and_from_inside_it(tickwork, t
     assert unfollowed_folder_hint().endswith("tickwork serve workflows")
     monkeypatch.chdir("workflows")
     assert unfollowed_folder_hint().endswith("tickwork serve .")
+
+
+def test_serve_without_a_path_says_how_to_run_the_folder(tickwork):
+    tickwork("init", tickwork.folder)
+    assert "start with: tickwork serve ." in tickwork.up("serve").log()
+    assert tickwork.json("list") == []

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.authoring import unfollowed_folder_hint
 from tickwork.cli.session import AllowUser, Apps, Labels, caller_of
 from tickwork.model.errors import InvalidInputError
 
@@ -65,6 +66,8 @@ def serve(
             follower = FileFollower(caller, paths)
             follower.apply_first()
             options = replace(options, services=[follower])
+        elif not apps and (hint := unfollowed_folder_hint()):
+            log.warning("%s", hint)
         remember_address(installation, address_of(listener))
         node = build_node(installation, options)
         _stay_up(node, _web_server(installation, node, listener))
