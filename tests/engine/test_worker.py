@@ -123,12 +123,14 @@ def test_retrying_by_hand_gives_one_more_attempt_or_a_fresh_run(rig):
         retry_run(rig.caller, fresh)
 
 
-@pytest.mark.parametrize("how", ["timed_out", "cancelled"])
-def test_a_timeout_or_a_cancel_ends_the_whole_process_group(rig, how):
+@pytest.mark.parametrize(
+    ("how", "child"), [("timed_out", "sleep"), ("cancelled", "sleep"), ("timed_out", "setsid sleep")]
+)
+def test_a_timeout_or_a_cancel_ends_the_whole_process_group(rig, how, child):
     rig.apply(f"""
         id: job
         timeout: {"1.5s" if how == "timed_out" else "1h"}
-        steps: [{{shell: 'sleep 300 & echo $! > pid.new; mv pid.new pid; wait'}}]
+        steps: [{{shell: '{child} 300 & echo $! > pid.new; mv pid.new pid; wait'}}]
     """)
     run_id = rig.start("job")
     node = rig.node()

@@ -79,7 +79,7 @@ class Child:
     @property
     def has_company(self) -> bool:
         """Whether a process that the child started still runs."""
-        return len(living_groups(self.session.pid)) > 1
+        return len(living_groups({self.session.pid})) > 1
 
     async def end(self) -> None:
         """Stop the child and all that it started."""

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ class Session:
             guardian.release(line)
             raise
         self.pid = self._leader.pid
+        self._sessions = {self.pid}
         self._line: int | None = line
         guardian.guard(line, self.pid)
         self._watch_leader()
@@ -59,9 +60,11 @@ class Session:
         cancellation = None
         deadline = self._loop.time() + GRACE_SECONDS
         pause = 0.001
+        # Before the first signal, while those that have left the session still have their parents.
+        self._sessions |= sessions_below(self.pid)
         # A stopped process sees SIGTERM only when it continues.
         self._signal(signal.SIGTERM, signal.SIGCONT)
-        while self.status is None or living_groups(self.pid):
+        while self.status is None or living_groups(self._sessions):
             if self._loop.time() >= deadline:
                 self._signal(signal.SIGKILL)
             try:
@@ -79,7 +82,7 @@ class Session:
         self._leader.kill()
 
     def _signal(self, *numbers: int) -> None:
-        for group in {self.pid, *living_groups(self.pid)}:
+        for group in {self.pid, *living_groups(self._sessions)}:
             with suppress(ProcessLookupError, PermissionError):
                 for number in numbers:
                     os.killpg(group, number)
@@ -107,9 +110,23 @@ class Session:
         self._on_exit()
 
 
-def living_groups(session: int) -> list[int]:
-    """The group of each living process of a session. Zombies do not count: PID 1 may never reap them."""
+def sessions_below(session: int) -> set[int]:
+    """Those that its processes' descendants lead, as after `setsid` or `su -c`."""
+    session_of, parent_of = {}, {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = stat.read_bytes().rpartition(b") ")[2].split()
+            parent_of[pid := int(stat.parent.name)], session_of[pid] = int(fields[1]), int(fields[3])
+    found = {session}
+    while more := {session_of[pid] for pid, parent in parent_of.items() if session_of.get(parent) in found} - found:
+        found |= more
+    return found
+
+
+def living_groups(sessions: Set[int]) -> list[int]:
+    """The group of each living process of these sessions. Zombies do not count: PID 1 may never reap them."""
     if sys.platform != "linux":
+        [session] = sessions
         try:
             os.killpg(session, 0)
         except (ProcessLookupError, PermissionError):
@@ -118,7 +135,7 @@ def living_groups(session: int) -> list[int]:
     groups = []
     for name in os.listdir("/proc"):  # noqa: PTH208 (a Path for each process would triple the cost)
         try:
-            if name.isdigit() and os.getsid(int(name)) == session:
+            if name.isdigit() and os.getsid(int(name)) in sessions:
                 fields = Path(f"/proc/{name}/stat").read_bytes().rpartition(b") ")[2].split()
                 state, group, threads = fields[0], int(fields[2]), int(fields[17])
                 if state not in b"ZX" or threads > 1:
