@@ -12,7 +12,7 @@ import typer
 
 from tickwork.cli.authoring import unfollowed_folder_hint
 from tickwork.cli.session import AllowUser, Apps, Labels, caller_of
-from tickwork.model.errors import InvalidInputError
+from tickwork.model.errors import InvalidInputError, StoreUnavailableError
 
 if TYPE_CHECKING:
     from socket import socket
@@ -33,6 +33,7 @@ class LogFormat(StrEnum):
 
 
 MAX_SLOTS = 10_000
+RETRY_SECONDS = 0.25
 Format = Annotated[LogFormat, typer.Option("--log-format", envvar="TICKWORK_LOG_FORMAT", case_sensitive=False)]
 
 
@@ -121,7 +122,6 @@ def _set_heartbeat_url(installation: "Installation", url: str) -> None:
 @contextmanager
 def _web_server(installation: "Installation", node: "Node", listener: "socket") -> Iterator[None]:
     from tickwork.network.mail import MAIL_IS_OFF, mail_server
-    from tickwork.operations.accounts import setup_link
     from tickwork.server.app import create_app
     from tickwork.server.listening import address_of
     from tickwork.server.running import serving
@@ -130,9 +130,21 @@ def _web_server(installation: "Installation", node: "Node", listener: "socket") 
         log.info("listening on %s", address_of(listener))
         if mail_server(installation.settings) is None:
             log.warning("%s; until then alerts are only recorded: see `tickwork alerts`", MAIL_IS_OFF)
-        if link := setup_link(installation):
-            log.info("create the administrator with this link, which works once: %s", link)
+        _offer_setup(installation, node)
         yield
+
+
+def _offer_setup(installation: "Installation", node: "Node") -> None:
+    """The node is at work by now, so an outage is waited out like any later one."""
+    from tickwork.operations.accounts import setup_link
+
+    while not node.wait(0):
+        try:
+            if link := setup_link(installation):
+                log.info("create the administrator with this link, which works once: %s", link)
+            return
+        except StoreUnavailableError:
+            node.wait(RETRY_SECONDS)
 
 
 def _stay_up(node: "Node", beside: AbstractContextManager[None] | None = None) -> None:
