@@ -3,6 +3,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.api import Api, ok, refused
 from tickwork.api.app import create_api
+from tickwork.operations.metrics import Tally
 from tickwork.store.pruning import delete_runs
 
 WORKFLOWS = """
@@ -39,7 +40,8 @@ def test_the_figures_hold_across_nodes_restarts_and_pruning(api, rig):
     with rig.database.write() as tx:
         assert delete_runs(tx, run_ids) == 3
     rig.start("good")
-    rig.node(slots=3).settle()
+    (second := rig.node(slots=3)).settle()
+    rig.service(second, Tally).step()
     rig.node(slots=4, fires_schedules=False)
 
     figures = scrape(api.viewer)

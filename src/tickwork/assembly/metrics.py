@@ -4,4 +4,5 @@ from tickwork.operations.metrics import Tally
 
 
 def attach(installation: Installation, options: NodeOptions) -> NodeOptions:
-    return options.adding(watchers=[Tally()])
+    tally = Tally(installation.database)
+    return options.adding(watchers=[tally], services=[tally])

@@ -1,26 +1,32 @@
 """A workspace's figures for monitoring, the same from every node.
 
-Counters are added to in the transaction that makes what they count, so no restart, crash or pruning sets them back.
+Counters are kept in the database, so no restart or pruning sets them back. A node adds its share once a second, which
+keeps that work out of its turns; if it crashes, its last second goes uncounted.
 """
 
 import secrets
+import threading
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 
-from tickwork.engine.options import Ended, Watcher
+from tickwork.engine.options import Ended, Service, Watcher
 from tickwork.engine.programs import Program
+from tickwork.model.errors import StoreUnavailableError
 from tickwork.model.nodes import NodeState
 from tickwork.model.runs import NEVER_WORK, UNFINISHED, Claim, RunState, Stage
 from tickwork.operations.caller import Caller
 from tickwork.operations.installation import Installation
 from tickwork.operations.views import View
+from tickwork.store.database import Database
 from tickwork.store.metrics import add_to_tallies, tallies_of, unfinished_by_stage
 from tickwork.store.nodes import busy_slots, live_nodes
 from tickwork.store.transaction import Transaction
 
 SHARDS = 64
+WRITE_SECONDS = 1.0
 LATENESS_BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_000, 60_000, 300_000, 3_600_000)
 
 _LATE_NAMES = [*(f"late:{bound}" for bound in LATENESS_BOUNDS_MS), "late:more"]
@@ -50,9 +56,12 @@ class Metrics(View):
     busy_slots: int
 
 
-class Tally(Watcher):
-    def __init__(self) -> None:
+class Tally(Watcher, Service):
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._shard = secrets.randbelow(SHARDS)
+        self._unwritten: Counter[tuple[int, str]] = Counter()
+        self._lock = threading.Lock()
 
     def attempts_started(self, tx: Transaction, claims: Sequence[Claim], programs: Mapping[int, Program]) -> None:
         amounts: Counter[tuple[int, str]] = Counter()
@@ -62,10 +71,27 @@ class Tally(Watcher):
             lateness = max(tx.now - due_at, 0)
             amounts[workspace_id, _LATE_NAMES[bisect_left(LATENESS_BOUNDS_MS, lateness)]] += count
             amounts[workspace_id, _LATE_SUM] += lateness * count
-        add_to_tallies(tx, self._shard, amounts)
+        tx.after_commit(partial(self._count, amounts))
 
     def attempts_ended(self, tx: Transaction, ended: Sequence[Ended]) -> None:
-        add_to_tallies(tx, self._shard, Counter([(each.claim.workspace_id, each.state) for each, _ in ended]))
+        tx.after_commit(partial(self._count, Counter([(each.claim.workspace_id, each.state) for each, _ in ended])))
+
+    def step(self) -> float:
+        with self._lock:
+            amounts, self._unwritten = self._unwritten, Counter()
+        try:
+            if amounts:
+                self._database.transact(lambda tx: add_to_tallies(tx, self._shard, amounts))
+        except StoreUnavailableError:
+            self._count(amounts)
+        return WRITE_SECONDS
+
+    def close(self) -> None:
+        self.step()
+
+    def _count(self, amounts: Mapping[tuple[int, str], int]) -> None:
+        with self._lock:
+            self._unwritten.update(amounts)
 
 
 def read_metrics(caller: Caller) -> Metrics:
