@@ -1,11 +1,9 @@
 """What a connection may hold, and who may change one. No message here repeats a value."""
 
 import re
-import socket
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from json import loads
 from urllib.parse import urlsplit
 
@@ -14,8 +12,8 @@ from tickwork.engine.vault_connections import destination
 from tickwork.model.connection import Connection
 from tickwork.model.errors import ForbiddenError, InvalidInputError, TickworkError
 from tickwork.model.values import storable
-from tickwork.network.guard import is_public
 from tickwork.operations.caller import Caller
+from tickwork.operations.host_access import is_internal_host
 from tickwork.store.connections import possible_dependents
 from tickwork.store.transaction import Transaction
 
@@ -111,11 +109,5 @@ def _check_url(url: str) -> None:
 
 def _is_private(url: str) -> bool:
     with suppress(ValueError):
-        host = (urlsplit(url).hostname or "").rstrip(".")
-        if host.rpartition(".")[2] == "localhost":
-            return True
-        # Resolvers also take short, decimal and hexadecimal spellings.
-        with suppress(OSError):
-            host = socket.inet_ntoa(socket.inet_aton(host))
-        return not is_public(ip_address(host))
+        return is_internal_host(urlsplit(url).hostname or "")
     return False
