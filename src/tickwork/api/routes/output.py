@@ -4,10 +4,10 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import Header, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from fastapi.sse import format_sse_event
 
@@ -24,6 +24,9 @@ LONGEST_PAUSE_SECONDS = 0.5
 # Proxies close a connection that is silent for long.
 KEEP_ALIVE_SECONDS = 15.0
 EVENT_STREAM = "text/event-stream"
+
+# Open streams read in turn, so that many of them slow each other, and neither the node nor other requests.
+_reader = ThreadPoolExecutor(1, "tickwork-streams")
 
 Attempt = Annotated[int, Query(ge=1, le=2**31 - 1)]
 Position = Annotated[int, Query(ge=0, le=2**53)]
@@ -75,7 +78,8 @@ async def _events(request: Request, run_id: int, output: Output) -> AsyncIterato
             yield format_sse_event(comment="waiting")
         try:
             caller = await identify(request, afresh=stale)
-            output = await run_in_threadpool(runs.get_output, caller, run_id, output.attempt, output.position)
+            place = output.attempt, output.position
+            output = await asyncio.get_running_loop().run_in_executor(_reader, runs.get_output, caller, run_id, *place)
         except StoreUnavailableError:
             continue
         except TickworkError:
