@@ -1,14 +1,18 @@
 """Schemathesis against the OpenAPI document: no reply is a 500, and each is as the document describes it.
 
-The application is called in this process, with no node, so nothing that is generated is ever run, polled or sent.
+It talks to a real `serve` that has no worker and no network, so nothing that is generated is run or sent.
 FUZZ_EXAMPLES and FUZZ_SEED make a longer or a different run.
 """
 
 import os
-import socket
+import re
+import subprocess
+import sys
+import time
 from functools import cache
 
 import pytest
+import requests
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis.errors import Unsatisfiable
@@ -21,14 +25,17 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from tests.support import offline
 from tests.support.access import all_rows
+from tests.support.waiting import wait_until
 from tickwork.api.app import create_api
+from tickwork.operations.accounts import create_token
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 3))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 LEFT_OUT = {
-    # These reach other hosts, or read the folder that they are given.
+    # These wait for other hosts, or read the folder that they are given.
     "begin_google_consent",
     "fetch_sample",
     "fetch_unsaved_sample",
@@ -42,30 +49,42 @@ LEFT_OUT = {
 
 
 @pytest.fixture
-def _no_network(api, monkeypatch):
-    """An operation that fetches, and is not yet left out, fails the test instead of reaching anything."""
-    tried = []
-
-    def refuse(*arguments, **_):
-        tried.append(arguments)
-        raise OSError("this test has no network")
-
-    for owner, name in ((socket, "getaddrinfo"), (socket.socket, "connect"), (socket.socket, "connect_ex")):
-        monkeypatch.setattr(owner, name, refuse)
-    yield
-    assert tried == []
+def server(rig, tmp_path):
+    """Its address. At the end, it must have logged no fault."""
+    rig.clock.jump(time.time() - rig.clock.now() / 1000)
+    log = tmp_path / "serve.log"
+    arguments = [offline.__file__, "serve", "--db", rig.url, "--port", "0", "--slots", "0"]
+    with log.open("wb") as stream:
+        process = subprocess.Popen([sys.executable, "-P", *arguments], cwd=tmp_path, stdout=stream, stderr=stream)
+    try:
+        cases_by_route()
+        wait_until(lambda: "up on" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        yield re.search(r"listening on (\S+)", log.read_text())[1]
+    finally:
+        process.kill()
+        process.wait()
+    assert "Traceback" not in log.read_text()
 
 
 @cache
-def application_and_cases():
-    app = create_api(None)
-    schema = schemathesis.openapi.from_asgi("/openapi.json", app)
+def cases_by_route():
+    schema = schemathesis.openapi.from_dict(create_api(None).openapi())
     # Or most wrong requests would be wrong only in their token.
     schema.config.generation.update(with_security_parameters=False)
     operations = [result.ok() for result in schema.get_all_operations()]
     assert {each.definition.raw["operationId"] for each in operations} >= LEFT_OUT
     kept = [each for each in operations if each.definition.raw["operationId"] not in LEFT_OUT]
-    return app, {each.label: [case for mode in GenerationMode for case in generate(each, mode)] for each in kept}
+    return {each.label: [case for mode in modes_of(each) for case in generate(each, mode)] for each in kept}
+
+
+def modes_of(operation):
+    """Any text is a valid name, so where names are all there is, the search for a wrong request is long and vain."""
+    raw = operation.definition.raw
+    typed = [
+        each for each in raw.get("parameters", ()) if each["in"] == "query" or each["schema"].get("type") == "integer"
+    ]
+    return list(GenerationMode) if "requestBody" in raw or typed else [GenerationMode.POSITIVE]
 
 
 def generate(operation, mode):
@@ -87,13 +106,11 @@ def generate(operation, mode):
 
 
 @pytest.mark.timeout(120 * EXAMPLES)
-@pytest.mark.usefixtures("_no_network")
-def test_generated_requests_get_the_replies_that_are_described(api, rig):
-    app, cases_by_route = application_and_cases()
-    app.state.installation = rig.installation
-    rows, failures = {row.route: row for row in all_rows()}, {}
-    token = {"Authorization": api.administrator.headers["Authorization"]}
-    for number, (route, cases) in enumerate(cases_by_route.items()):
+def test_generated_requests_get_the_replies_that_are_described(rig, server):
+    rows, failures, session = {row.route: row for row in all_rows()}, {}, requests.Session()
+    session.trust_env = False
+    token = {"Authorization": f"Bearer {create_token(rig.caller, 'fuzzer', 'admin', administrator=True).token}"}
+    for number, (route, cases) in enumerate(cases_by_route().items()):
         name = f"fuzzed-{number}"
         real = (rows[route].prepare(rig, name) if route in rows else None) or {}
         for file in rig.folder.iterdir():
@@ -108,9 +125,10 @@ def test_generated_requests_get_the_replies_that_are_described(api, rig):
                 case.path_parameters = {key: real.get(key, name) for key in case.path_parameters or ()}
             headers = {**token, "If-Match": "*"} if index % 3 != 2 else token
             try:
-                case.validate_response(case.call(headers=headers), checks=CHECKS)
+                case.validate_response(case.call(server, session, headers), checks=CHECKS)
             except FailureGroup as group:
                 failures[route] = f"{group.exceptions[0]}"[:600], case.path_parameters, case.query, case.body
             except Exception as error:
                 failures[route] = repr(error), case.path_parameters, case.query, case.body
+    session.close()
     assert not failures, "\n\n".join(f"{route}: {ascii(failure)[:1200]}" for route, failure in failures.items())
