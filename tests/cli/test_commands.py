@@ -131,7 +131,9 @@ def test_a_bad_setting_is_named(monkeypatch, capsys):
 
 
 @pytest.mark.one_database
-@pytest.mark.parametrize(("typed", "offered"), [("tickwork res", "reset resume"), ("tickwork pause g", "greet")])
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("tickwork wor", "worker workers workspace"), ("tickwork pause g", "greet")]
+)
 def test_the_shell_completes_commands_and_workflows(tickwork, applied, typed, offered):
     words = {"COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" ")), "_TICKWORK_COMPLETE": "complete_bash"}
     process = tickwork.spawn(env=words)
