@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.recording import add_recorder
 from tickwork.model.errors import ForbiddenError, TickworkError
 from tickwork.model.roles import Role
 from tickwork.operations import accounts, editing
@@ -10,6 +11,7 @@ from tickwork.operations.finding import find_workflow
 from tickwork.operations.host_access import is_internal_host
 from tickwork.operations.runs import retry_run
 from tickwork.operations.samples import fetch_sample
+from tickwork.store.recording import recorders_of
 
 PLAIN = {"id": "a", "steps": [{"http": "https://intranet.example/"}]}
 CODE = {"id": "a", "steps": [{"shell": "true"}]}
@@ -124,3 +126,18 @@ def test_a_retry_does_not_give_an_editors_connection_to_a_trusted_version(rig, e
     with pytest.raises(ForbiddenError, match="fresh retry"):
         retry_run(editor, run_id)
     assert retry_run(editor, run_id, fresh=True).id != run_id
+
+
+def test_an_editors_recorder_is_trusted_only_while_the_workspace_may(rig, editor):
+    accounts.set_host_access(rig.caller, "default", True)
+    allowed = replace(editor, workspace=editor.workspace._replace(host_access=True))
+    add_recorder(rig, "administrators", "http://127.0.0.1:1")
+    add_recorder(rig, "editors", "http://127.0.0.1:1", caller=allowed)
+
+    def trusted():
+        with rig.database.read() as tx:
+            return [each.name for each in recorders_of(tx, editor.workspace.id) if each.trusted_url]
+
+    assert trusted() == ["administrators", "editors"]
+    accounts.set_host_access(rig.caller, "default", False)
+    assert trusted() == ["administrators"]

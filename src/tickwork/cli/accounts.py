@@ -138,7 +138,7 @@ def revoke_token(context: typer.Context, which: Annotated[str, typer.Argument(me
     from tickwork.operations import accounts
 
     revoked = accounts.revoke_token(caller_of(context), which)
-    say(f"Revoked token {revoked.id}, {revoked.name}.")
+    say(f"Revoked token {revoked.id}, {revoked.name}, with any tokens and invitations that it made.")
 
 
 @workspace.command("add")

@@ -3,6 +3,7 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,7 @@ from tickwork.engine.alerts.senders import LEASE_MS, ChatSender, MailSender
 from tickwork.model.errors import SetupError
 from tickwork.operations.accounts import invite
 from tickwork.operations.connections import save_connection
+from tickwork.operations.editing import create_workflow, replace_workflow
 from tickwork.store.alert_deliveries import lease_deliveries
 from tickwork.store.alert_records import Channel
 
@@ -151,3 +153,16 @@ def test_a_quiet_mail_server_holds_up_neither_runs_nor_chat_which_is_retried(des
         mailing.join()
     assert chat.requests[-1].json["title"] == "[Tickwork] job failed"
     assert states(desk)[0] == "waiting"
+
+
+@pytest.mark.one_database
+def test_a_waiting_chat_alert_loses_its_trust_with_its_workflow(desk, rig):
+    editor = replace(rig.caller, is_administrator=False)
+    work = {"id": "job", "notify": {"to": [{"connection": "ops"}]}, "steps": [{"text": "{{ word }}"}]}
+    create_workflow(rig.caller, work)
+    desk.run(node := rig.node())
+    replace_workflow(editor, "job", {**work, "title": "Mine"}, None)
+    with WebServer() as private:
+        save_connection(editor, "ops", secret=private.url("/hook").replace("http", "json"))
+        rig.service(node, ChatSender).step()
+    assert (states(desk), private.requests) == (["failed"], [])
