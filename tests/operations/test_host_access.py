@@ -19,6 +19,7 @@ REACHING = {
     "steps[0].shell": CODE,
     "steps[0].command": {"steps": [{"command": ["true"]}]},
     "steps[0].python": {"steps": [{"python": "jobs:sync"}]},
+    "steps[0].task": {"steps": [{"task": "clean-up", "for_each": "paths"}]},
     "steps[0].http": {"steps": [{"http": "http://public.example@127.0.0.1:81/{{ path }}"}]},
     "triggers[0].files": {"triggers": [{"id": "t", "files": {"path": "inbox"}}]},
     "triggers[1].files": {

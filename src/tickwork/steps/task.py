@@ -26,6 +26,11 @@ class TaskStep(Step):
         return await context.host.resource(Handlers).call(self.app, self.task, context)
 
     @property
+    def reaches_host(self) -> bool:
+        # A task is wary of its variables, but takes its items, such as paths to delete, for its own author's.
+        return self.for_each is not None
+
+    @property
     def has_items(self) -> bool:
         return self.handler_gives_items or self.for_each is not None
 
