@@ -12,7 +12,11 @@ from babel.messages import Catalog
 from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_file
 from babel.messages.pofile import read_po, write_po
 
+from tickwork.sources.registry import SOURCES
+from tickwork.sources.webhook import Webhook
+from tickwork.steps.registry import STEPS
 from tickwork.web.language import LANGUAGES, LOCALE_FOLDER, catalogue
+from tickwork.web.model_forms import schema_of
 
 WEB = LOCALE_FOLDER.parent
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
@@ -23,11 +27,20 @@ _OPTIONS = {"extensions": "jinja2.ext.do", "silent": "false", "newstyle_gettext"
 def texts_in(*paths: Path) -> dict[tuple[str | None, str], str | tuple[str, ...]]:
     """The id of each marked text, by its context and its singular."""
     files = [file for path in paths for file in sorted([path, *path.rglob("*")]) if file.suffix in _METHODS]
-    return {
+    hints = _hints() if WEB / "vocabulary.py" in [file.resolve() for file in files] else []
+    return {(None, hint): hint for hint in hints} | {
         (context, text if isinstance(text, str) else text[0]): text
         for file in files
         for _, text, _, context in extract_from_file(_METHODS[file.suffix], file, DEFAULT_KEYWORDS, options=_OPTIONS)
     }
+
+
+def _hints() -> list[str]:
+    """Forms show the descriptions of the built-in steps' and sources' settings."""
+    models = [Webhook, *(kinds[kind] for kinds in (STEPS, SOURCES) for kind in kinds.built_in)]
+    schemas = [each for schema in map(schema_of, models) for each in (schema, *schema.get("$defs", {}).values())]
+    fields = [field for schema in schemas for field in schema.get("properties", {}).values()]
+    return [field["description"] for field in fields if "description" in field]
 
 
 def update(area: str, paths: list[Path]) -> None:

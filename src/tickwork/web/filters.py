@@ -11,6 +11,7 @@ from tickwork.schedules.zones import zone
 from tickwork.web.language import N_, _, current_language, gettext
 from tickwork.web.messages import said
 from tickwork.web.visit import current_visit
+from tickwork.web.vocabulary import choice_label, item_field_label, key_label, kind_icon, kind_label
 
 STATES = {
     "waiting": (N_("Waiting"), "warn"),
@@ -99,4 +100,5 @@ def as_text(value: Json, indent: int | None = None) -> str:
 FILTERS = (
     *(local, weekday, clock, day, day_and_clock, relative, duration),
     *(number, state_label, state_tone, role_label, as_text, said),
+    *(kind_label, kind_icon, key_label, choice_label, item_field_label),
 )

@@ -70,6 +70,10 @@ class Visit:
         """For leaving out buttons. It is the operation that decides."""
         return self._caller is not None and self._caller.role.includes(Role(role))
 
+    def require(self, role: str) -> None:
+        """For a page that is only a form for something that takes this role."""
+        self.caller.require(Role(role))
+
     @cached_property
     def language(self) -> str:
         chosen = self.user.language if self.user else self.query("lang")

@@ -96,3 +96,8 @@ document.querySelector("dialog[data-opened]")?.showModal();
 document.querySelectorAll("[data-live]").forEach(keepLive);
 for (const details of document.querySelectorAll("details:has(.error)")) details.open = true;
 document.querySelector("[aria-invalid=true]")?.focus();
+
+// A dialog that has an address of its own leaves the page at the one behind it.
+for (const dialog of document.querySelectorAll("dialog[data-back]")) {
+  dialog.addEventListener("close", () => location.replace(dialog.dataset.back));
+}
