@@ -9,7 +9,8 @@ import pytest
 from tests.support.commands import Command
 from tests.support.postgresql import Postgresql, find_programs
 from tests.support.rig import Rig
-from tickwork.store.database import Database
+from tickwork.model.settings import Settings
+from tickwork.operations.installation import Installation
 
 _numbers = itertools.count()
 _skipped = []
@@ -48,7 +49,7 @@ def _nothing_of_the_users(tmp_path_factory):
 
 
 def _migrate(url):
-    database = Database(url)
+    database = Installation(Settings(db=url)).database
     with database.read():
         pass
     database.close()

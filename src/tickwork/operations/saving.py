@@ -16,7 +16,6 @@ from tickwork.operations.caller import Caller
 from tickwork.operations.host_access import check_host_access
 from tickwork.operations.item_triggers import ItemTriggers
 from tickwork.operations.plans import Allowance
-from tickwork.operations.task_table_built_in import VIDEO_PROJECT
 from tickwork.operations.views import View
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.gates import lock_gates
@@ -73,8 +72,6 @@ def save(
         try:
             if live and live.owner != submission.owner and not may_take_from(live.owner):
                 raise OwnedElsewhereError(live)
-            if name == VIDEO_PROJECT:
-                raise ConflictError(f'the id "{name}" belongs to the task that Tickwork has built in; choose another')
             if live and _is_unchanged(live, submission, caller):
                 saving.saved.append(Saved(id=name, change="unchanged"))
                 continue

@@ -13,7 +13,6 @@ from tickwork.operations.caller import Caller
 from tickwork.operations.host_access import check_host_access
 from tickwork.operations.saving import OwnedElsewhereError, Submission, definition_of, save
 from tickwork.operations.task_table_binding import SCHEDULE_ID, with_row_values
-from tickwork.operations.task_table_built_in import ensure_built_in
 from tickwork.operations.task_table_rows import NewRow, RowChange, RowQuery, TaskRow, TaskRows, view_rows
 from tickwork.operations.tuning import Tuning, apply_tuning
 from tickwork.operations.workflows import set_paused
@@ -28,7 +27,6 @@ T = TypeVar("T")
 
 
 def list_rows(caller: Caller, query: RowQuery) -> TaskRows:
-    ensure_built_in(caller)
     which = RowFilter(caller.workspace.id, query.keyword, query.unique_ids or None)
     page = () if query.all else (query.limit, (query.page - 1) * query.limit)
     with caller.database.read() as tx:
@@ -36,7 +34,6 @@ def list_rows(caller: Caller, query: RowQuery) -> TaskRows:
 
 
 def get_row(caller: Caller, unique_id: str) -> TaskRow:
-    ensure_built_in(caller)
     with caller.database.read() as tx:
         return _view(tx, caller, unique_id)
 
@@ -75,7 +72,6 @@ def delete_rows(caller: Caller, unique_ids: Sequence[str]) -> list[TaskRow]:
 
 def _transact(caller: Caller, role: Role, work: Callable[[Transaction], T]) -> T:
     caller.require(role)
-    ensure_built_in(caller)
 
     def locked(tx: Transaction) -> T:
         lock_gates(tx)

@@ -16,7 +16,6 @@ from tickwork.model.workflows import StoredWorkflow
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_workflow
 from tickwork.operations.saving import definition_of, save_again
-from tickwork.operations.task_table_built_in import ensure_built_in
 from tickwork.operations.workflows import WorkflowView, view_workflows
 from tickwork.store.gates import lock_gates
 from tickwork.store.transaction import Transaction
@@ -44,7 +43,6 @@ def tune_workflow(caller: Caller, name: str, tuning: Tuning, *, reset: bool = Fa
     caller.require(Role.OPERATOR)
     if tuning.trigger is not None and not (tuning.every or tuning.cron or tuning.overlap):
         raise InvalidInputError("trigger says which schedule every, cron or overlap is for; give one", "trigger")
-    ensure_built_in(caller)
 
     def work(tx: Transaction) -> WorkflowView:
         lock_gates(tx)

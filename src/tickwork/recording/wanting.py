@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tickwork.model.errors import ConflictError
-from tickwork.model.workflows import OwnerKind
-from tickwork.operations.task_table_built_in import built_in_task
+from tickwork.operations.task_table_built_in import VIDEO_PROJECT
 from tickwork.schedules.windows import Windows, parse_windows
+from tickwork.store.gates import lock_gates
 from tickwork.store.recording import StoredPlan, forget_unplanned, has_work, in_workspace, lock_recording
 from tickwork.store.transaction import Transaction
-from tickwork.store.workflows import set_dormant
+from tickwork.store.workflows import set_dormant, workflows_by_name
 
 
 @lru_cache(maxsize=4096)
@@ -22,9 +21,8 @@ def open_plans(plans: Iterable[StoredPlan], now: int) -> set[int]:
 
 
 def wake_or_rest(tx: Transaction, workspace_id: int) -> None:
-    task = built_in_task(tx, workspace_id)
+    lock_gates(tx)
     lock_recording(tx, workspace_id)
-    if task.owner.kind != OwnerKind.BUILT_IN:
-        raise ConflictError(f'recording plans need the id "{task.name}", which a workflow of {task.owner} has taken')
+    task = workflows_by_name(tx, workspace_id, [VIDEO_PROJECT])[VIDEO_PROJECT]
     forget_unplanned(tx, in_workspace(workspace_id))
     set_dormant(tx, [task.id], not has_work(tx, workspace_id))

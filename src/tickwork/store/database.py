@@ -25,7 +25,11 @@ _held_over_fork = ExitStack()
 
 
 class Database:
-    def __init__(self, url: str, clock: Clock | None = None) -> None:
+    def __init__(
+        self, url: str, clock: Clock | None = None, furnish: Callable[[Transaction], object] = lambda tx: None
+    ) -> None:
+        """`furnish` adds what a database holds from the start, in the transaction that migrates it."""
+        self._furnish = furnish
         self._url = url
         self._injected_clock = clock
         self._migrated = False
@@ -102,6 +106,7 @@ class Database:
             if not current:
                 with self.backend.writing(), self._open(clock, writing=True) as tx:
                     migrate(tx)
+                    self._furnish(tx)
             self._migrated = True
 
     @contextmanager

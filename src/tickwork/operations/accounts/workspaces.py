@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.operations.caller import Caller, find_workspace
+from tickwork.operations.task_table_built_in import store_built_in
 from tickwork.operations.views import View
 from tickwork.store.accounts.users import lock_accounts, roles_of
 from tickwork.store.transaction import Transaction
@@ -34,6 +35,7 @@ def create_workspace(caller: Caller, name: str, *, host_access: bool = False) ->
         if workspace_named(tx, name):
             raise ConflictError(f'there is a workspace "{name}" already')
         inside = replace(caller, workspace=workspace_by_id(tx, add_workspace(tx, name)))
+        store_built_in(tx)
         inside.audit(tx, "workspace.create", name)
         return _set_host_access(tx, inside, host_access)
 
