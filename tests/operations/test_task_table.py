@@ -93,7 +93,7 @@ def test_a_row_follows_its_handler_from_release_to_release(rig):
         shown.append((row(rig).counter, row(rig).timeout))
         rig.stop(node)
     assert [(run.state, run.result) for run in rig.runs()] == [("succeeded", each) for each in ([1], [3], None)]
-    assert shown == [(2, 7), (1, 7), (2, 7)]
+    assert shown == [(2, 7)] * 3
 
 
 @pytest.mark.one_database
@@ -175,3 +175,20 @@ def test_a_timeout_of_null_is_taken_back_only_by_a_row_that_shows_it(rig):
     update(rig, timeout=3)
     with pytest.raises(InvalidInputError, match="a value is needed"):
         update(rig, timeout=None)
+
+
+@pytest.mark.one_database
+def test_counter_groups_the_calls_of_a_task_that_takes_one_item(rig):
+    seen = []
+
+    async def halve(run, item):
+        seen.append(item)
+        return 6 // item
+
+    declare(rig, triggers=[{"id": "schedule", "every": 1}], steps=[{"task": "job", "app": "shop", "items": True}])
+    assert update(rig, counter=2).counter == 2
+    lists = iter([[1, 2, 3], [0, 6, 3]])
+    rig.run_for(2, worker(rig, halve, lambda: next(lists), takes_batch=False))
+    good, bad = rig.runs()
+    assert (good.result, seen) == ([6, 3, 2], [1, 2, 3, 0, 6, 3])
+    assert bad.reason.startswith("1 of 2 batches failed; batch 1: ZeroDivisionError")

@@ -63,7 +63,6 @@ def test_a_tuned_batch_size_cuts_the_batches(rig):
     ("steps", "values", "why"),
     [
         ("[{text: hi}]", {"batch_size": 2}, "no step with items"),
-        ("[{text: '{{ item }}', for_each: list}]", {"batch_size": 2}, "one item at a time"),
         ("[{text: hi}]", {"every": 5}, 'no schedule with "every"'),
         ("[{text: hi}]", {"cron": "0 25 * * *"}, "hour 25"),
         ("[{text: hi}]", {"overlap": "skip", "trigger": "b"}, "it has a"),

@@ -17,7 +17,8 @@ def batched_steps(definition: dict[str, Json]) -> list[dict[str, Json]]:
 
 def tune_work(definition: dict[str, Json], overrides: dict[str, Json]) -> dict[str, Json]:
     """Apply `timeout`, `batch_size` and `batch_timeout`. A workflow without items counts as one batch."""
-    tuned = {**definition, "steps": [_tune_step(step, overrides) for step in definition["steps"]]}
+    any_is_sized = any(step.get("batch_size") for step in definition["steps"])
+    tuned = {**definition, "steps": [_tune_step(step, overrides, any_is_sized) for step in definition["steps"]]}
     if "timeout" in overrides:
         tuned["timeout"] = overrides["timeout"]
     elif "batch_timeout" in overrides and not batched_steps(definition):
@@ -47,9 +48,13 @@ def _has_items(step: dict[str, Json]) -> bool:
     return bool(step.get("for_each") or step.get("items"))
 
 
-def _tune_step(step: dict[str, Json], overrides: dict[str, Json]) -> dict[str, Json]:
+def _tune_step(step: dict[str, Json], overrides: dict[str, Json], any_is_sized: bool) -> dict[str, Json]:
     if not _has_items(step):
         return step
-    # A step without a batch size is written for one `item`, and could not take a `batch`.
-    keys = ("batch_timeout", "batch_size") if step.get("batch_size") else ("batch_timeout",)
-    return {**step, **{key: overrides[key] for key in keys if key in overrides}}
+    changes = {key: overrides[key] for key in ("batch_timeout", "batch_size") if key in overrides}
+    if step.get("batch_size") or "batch_size" not in changes:
+        return step | changes
+    # This step is written for one `item`. The size is meant for it only if no other step takes a `batch`.
+    if any_is_sized:
+        return step | {key: value for key, value in changes.items() if key != "batch_size"}
+    return step | changes | {"one_by_one": True}

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 MAX_STEPS = 500
 
-_BATCH_OPTIONS = ("batch_size", "batch_timeout", "batch_concurrency")
+_BATCH_OPTIONS = ("batch_size", "one_by_one", "batch_timeout", "batch_concurrency")
 
 
 def step_class(data: Json) -> type[Step]:

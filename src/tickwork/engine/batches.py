@@ -22,7 +22,7 @@ async def run_batches(attempt: "Attempt", index: int, step: Step) -> str:
     """Returns the list of the batches' results, as JSON."""
     portions = _cut(await _items(attempt, index, step), step.batch_size)
     done = [attempt.done.get((index, number)) for number in range(len(portions))]
-    results = _Results(len(portions))
+    results = _Results(len(portions), spliced=_goes_one_by_one(step))
     for number, record in enumerate(done):
         if record is not None:
             results.keep(number, record.result)
@@ -79,7 +79,7 @@ async def _run_batch(attempt: "Attempt", index: int, number: int, step: Step, po
     limit = asyncio.timeout(step.batch_timeout)
     try:
         async with limit:
-            result = attempt.encode(await step.run(Context(attempt, portion, (index, number))))
+            result = attempt.encode(await _run_step(attempt, index, number, step, portion))
         if limit.expired():
             # The step swallowed its cancellation.
             raise TimeoutError
@@ -96,17 +96,42 @@ async def _run_batch(attempt: "Attempt", index: int, number: int, step: Step, po
     return result
 
 
+def _goes_one_by_one(step: Step) -> bool:
+    return step.one_by_one and step.batch_size is not None
+
+
+async def _run_step(attempt: "Attempt", index: int, number: int, step: Step, portion: Variables) -> Json:
+    if not _goes_one_by_one(step):
+        return await step.run(Context(attempt, portion, (index, number)))
+    results, failures = [], []
+    # Each item has the place that it would have as a batch of its own.
+    for position, item in enumerate(portion["batch"], number * (step.batch_size or 1)):
+        try:
+            results.append(await step.run(Context(attempt, {"item": item}, (index, position))))
+        except StepError as error:
+            failures.append(error)
+        # Where the batch's timeout reaches a step that never waits.
+        await asyncio.sleep(0)
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
+    if failures:
+        raise failures[0]
+    return results
+
+
 class _Results:
     """Each batch's result is stored by itself, so past the limit the step's own only says where they are."""
 
-    def __init__(self, batches: int) -> None:
+    def __init__(self, batches: int, spliced: bool) -> None:
+        """With `spliced`, each result is a list, and the whole has one entry an item whatever the batch size."""
+        self._spliced = spliced
         self._texts = ["null"] * batches
         self._bytes = 0
 
     def keep(self, number: int, result: str | None) -> None:
         self._bytes += len((result or "null").encode()) + 1
         if result is not None and self._bytes < MAX_RESULT_BYTES:
-            self._texts[number] = result
+            self._texts[number] = result[1:-1] if self._spliced else result
 
     def to_json(self) -> str:
         if self._bytes < MAX_RESULT_BYTES:

@@ -113,9 +113,7 @@ def _create(tx: Transaction, caller: Caller, row: NewRow, created_at: int) -> Ta
     set_dormant(tx, [stored.id], True)
     set_paused(tx, caller, stored, not row.status)
     _append(tx, stored, row.logs)
-    if (created := _view(tx, caller, name)).counter != row.counter:
-        raise InvalidInputError(f'the task "{name}" is written for one item at a time, so its counter is 1', "counter")
-    return created
+    return _view(tx, caller, name)
 
 
 def _update(tx: Transaction, caller: Caller, unique_id: str, change: RowChange) -> TaskRow:

@@ -86,10 +86,10 @@ class RowBinder(Service):
         counter = store.notes_of(tx, [stored.id])[stored.id].first_counter or 1
         step: dict[str, Json] = {"task": row.name}
         if handler.items is not None:
-            step |= {"items": True, "batch_size": counter} if handler.takes_batch else {"items": True}
+            step |= {"items": True, "batch_size": counter} | ({} if handler.takes_batch else {"one_by_one": True})
         # Steps that someone has written through the workflows' own routes are theirs.
         is_plain = len(data["steps"]) == 1 and not old.get("for_each")
-        if is_plain and any(bool(old.get(key)) != (key in step) for key in ("items", "batch_size")):
+        if is_plain and any(bool(old.get(key)) != (key in step) for key in ("items", "batch_size", "one_by_one")):
             timeout = old.get("batch_timeout") if old.get("items") else data.pop("timeout", None)
             fitted = with_row_values(data | {"steps": [step]}, timeout, counter)
             save_again(tx, caller, stored, stored.version.overrides, fitted)

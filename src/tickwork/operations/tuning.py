@@ -81,13 +81,7 @@ def apply_tuning(
 
 
 def _tune_work(overrides: dict[str, Json], changes: dict[str, Json], declared: Workflow) -> None:
-    batched = [step for step in declared.steps if step.has_items]
-    if batched and changes.get("batch_size", 1) != 1 and not any(step.batch_size for step in batched):
-        raise InvalidInputError(
-            f'the workflow "{declared.id}" is written for one item at a time; its owner must give it a batch_size',
-            "batch_size",
-        )
-    if not batched and changes.keys() & {"timeout", "batch_timeout"}:
+    if changes.keys() & {"timeout", "batch_timeout"} and not any(step.has_items for step in declared.steps):
         # Here both mean the same, and the later one holds.
         overrides.pop("timeout", None)
         overrides.pop("batch_timeout", None)

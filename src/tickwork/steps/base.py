@@ -122,6 +122,8 @@ class Step(Spec):
     condition: Expression | None = Field(default=None, alias="if")
     for_each: Expression | None = None
     batch_size: int | None = Field(default=None, ge=1, le=1_000_000)
+    one_by_one: bool = False
+    """The step still sees `item`, and is run for each item of a batch in turn."""
     batch_timeout: Duration | None = None
     batch_concurrency: int = Field(default=1, ge=1, le=1000)
 
