@@ -87,3 +87,8 @@ def test_the_command_line_manages_recorders_plans_and_channels(rig, tickwork):
         tickwork("recording", *words).code for words in (("plan", "remove", "always"), ("recorder", "remove", "nvr"))
     ] == [0, 0]
     assert tickwork.json("recording", "recorder", "list") == tickwork.json("recording", "plan", "list") == []
+
+
+def test_a_recorders_connection_is_used_by_the_built_in_task(rig, tickwork):
+    add_recorder(rig, "annex", "http://127.0.0.1:9")
+    assert "will fail: video-project" in tickwork("connection", "remove", "annex").err

@@ -14,7 +14,9 @@ from tickwork.model.errors import ForbiddenError, InvalidInputError, TickworkErr
 from tickwork.model.values import storable
 from tickwork.operations.caller import Caller
 from tickwork.operations.host_access import is_internal_host
+from tickwork.operations.task_table_built_in import VIDEO_PROJECT
 from tickwork.store.connections import possible_dependents
+from tickwork.store.recording import recorders_of
 from tickwork.store.transaction import Transaction
 
 MAX_URL_CHARACTERS = 2000
@@ -83,6 +85,9 @@ def dependents_of_connections(tx: Transaction, caller: Caller) -> defaultdict[st
             dependents[name].all.add(dependent.workflow)
             if dependent.trusted:
                 dependents[name].trusted.add(dependent.workflow)
+    # A recorder is trusted for one URL alone, so changing its connection gains nobody access to the host.
+    for recorder in recorders_of(tx, caller.workspace.id):
+        dependents[recorder.name].all.add(VIDEO_PROJECT)
     return dependents
 
 
