@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from tickwork.cli.imports_celery import celery_beat
+
 commands = typer.Typer(help="Print another scheduler's jobs as workflows.", no_args_is_help=True)
 
 
@@ -51,3 +53,6 @@ def crontab(
         typer.echo(str(problem), err=True)
     if problems:
         raise typer.Exit(2)
+
+
+commands.command("celery-beat")(celery_beat)

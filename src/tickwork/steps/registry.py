@@ -16,5 +16,6 @@ STEPS = Kinds(
         "save": "tickwork.steps.save:SaveStep",
         "email": "tickwork.steps.email:EmailStep",
         "notify": "tickwork.steps.notify:NotifyStep",
+        "celery": "tickwork.steps.celery:CeleryStep",
     },
 )
