@@ -61,3 +61,11 @@ def test_times_are_in_the_viewers_zone_with_the_schedules_beside(console, rig):
     create_workflow(rig.caller, "{id: a, triggers: [{cron: '0 10 25 * *', timezone: Asia/Tokyo}], steps: [{text: hi}]}")
     console.viewer.submit("/settings", {"timezone": "Europe/Paris"})
     assert "2027-03-25 Thu 02:00 10:00 Asia/Tokyo" in shown(console.viewer.get("/workflows"))
+
+
+def test_one_readers_language_never_reaches_the_next(console, rig):
+    create_workflow(rig.caller, "{id: a, steps: [{text: hi}]}")
+    for language, words in {"en": "At an interval", "ja": "一定の間隔", "zh": "按固定间隔"}.items():
+        assert words in shown(
+            console.operator.get("/workflows/a/schedules/@new", headers={"Accept-Language": language})
+        )

@@ -1,10 +1,11 @@
 """The one Jinja environment. Everything is escaped, and a name that is not defined is an error."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 from zoneinfo import available_timezones
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 
 from tickwork.web import language
 from tickwork.web.filters import FILTERS
@@ -20,6 +21,11 @@ class _CurrentVisit:
 
     def __setattr__(self, name: str, value: object) -> None:
         setattr(current_visit.get(), name, value)
+
+
+def _at_each_visit(plain_filter: Callable[..., Any]) -> Callable[..., Any]:
+    """Jinja works out a plain filter of a constant as it compiles, which would be in the first reader's language."""
+    return pass_context(lambda _context, *values, **options: plain_filter(*values, **options))
 
 
 @cache
@@ -41,7 +47,7 @@ def environment() -> Environment:
     made.install_gettext_callables(  # type: ignore[attr-defined]
         language.gettext, language.ngettext, newstyle=True, pgettext=language.pgettext
     )
-    made.filters |= {each.__name__: each for each in FILTERS}
+    made.filters |= {each.__name__: _at_each_visit(each) for each in FILTERS}
     made.globals |= {
         "visit": _CurrentVisit(),
         "url": lambda path, **query: current_visit.get().url(path, **query),
