@@ -3,6 +3,7 @@
 import pytest
 
 from tickwork.engine.alerts.lookout import Lookout
+from tickwork.model.runs import RunState
 from tickwork.operations.accounts import create_workspace
 from tickwork.operations.applying import apply_paths
 from tickwork.operations.caller import local_caller
@@ -106,7 +107,7 @@ def test_a_schedule_that_its_last_run_blocks_for_five_minutes_is_told_and_so_is_
     desk.wait(20, node)
     assert desk.subjects("bo@example.com") == ["job is blocked by its own last run"]
     assert f"Unfinished run: {rig.runs()[0].id}\n" in desk.smtp.mails[0].body
-    while running := rig.runs(state="running"):
+    while running := rig.runs(state=RunState.RUNNING):
         desk.holder.end(node, running[0].id)
     desk.wait(60, node, step=20)
     assert desk.subjects("bo@example.com")[1:] == ["job is no longer blocked"]
