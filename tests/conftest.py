@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import socket
 
 import pytest
 
@@ -45,6 +46,20 @@ def _nothing_of_the_users(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("TICKWORK_")]:
             patch.delenv(name)
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _nothing_beyond_loopback():
+    """No name but this machine's own reaches a resolver, whatever URL a test's workflow holds."""
+    look_up = socket.getaddrinfo
+
+    def look_up_locally(host, port, family=0, type=0, proto=0, flags=0):
+        own = host in (None, "localhost", b"localhost")
+        return look_up(host, port, family, type, proto, flags if own else flags | socket.AI_NUMERICHOST)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket, "getaddrinfo", look_up_locally)
         yield
 
 

@@ -10,7 +10,7 @@ from tickwork.operations.samples import register_trigger
 
 
 def feed(name):
-    return {"id": name, "feed": {"url": f"https://example.com/{name}"}}
+    return {"id": name, "feed": {"url": f"https://example.com/{name}"}, "start_from": "beginning"}
 
 
 def workflow(name, count):
