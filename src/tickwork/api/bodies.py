@@ -13,6 +13,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from tickwork.model.json_objects import without_repeats
 from tickwork.model.values import Json, to_json
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -103,7 +104,7 @@ def read_json(content: bytes) -> Json:
     """Only what can be stored and shown again: no NaN, no repeated key, no endless nesting."""
     try:
         value = json.loads(
-            read_text(content), object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite
+            read_text(content), object_pairs_hook=without_repeats, parse_float=_finite, parse_constant=_finite
         )
         to_json(value, "its content", sys.maxsize)
     except RecursionError:
@@ -117,12 +118,3 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text[:60]} is not a finite number")
     return number
-
-
-def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    values: dict[str, Json] = {}
-    for key, value in pairs:
-        if key in values:
-            raise ValueError(f'the key "{key[:60]}" is given twice')
-        values[key] = value
-    return values

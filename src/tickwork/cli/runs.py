@@ -65,9 +65,14 @@ def _print_runs(found: Iterable["RunView"], as_json: bool, empty: str) -> None:
     print_table(("run", "workflow", "state", "due", "took", "reason or result"), rows, empty)
 
 
+def _stretch(run: "RunView") -> str:
+    of_items = run.cause == "filter" or run.last_due_at == run.due_at
+    return f"{run.count:,} {'items' if of_items else 'due times'}, to {run.last_due_at:%Y-%m-%d %H:%M:%S}:"
+
+
 def _note(run: "RunView") -> str:
     parts = [
-        f"{run.count:,} due times, to {run.last_due_at:%Y-%m-%d %H:%M:%S}:" if run.count > 1 else None,
+        _stretch(run) if run.count > 1 else None,
         f"[attempt {run.attempt}]" if run.attempt > 1 else None,
         f"[{_progress(run.batches)}]" if run.batches else None,
         run.reason or (None if run.result is None else as_text(run.result)[:MAX_NOTE_CHARACTERS]),

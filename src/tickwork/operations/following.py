@@ -13,6 +13,7 @@ from tickwork.engine.options import Service
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.applying import apply_reading, files_owned, raise_problems
 from tickwork.operations.caller import Caller
+from tickwork.operations.first_polls import first_polls
 
 LOOK_SECONDS = 1.0
 # A change is applied once it has stood this long, so that a file is not read while it is being saved.
@@ -48,7 +49,8 @@ class FileFollower(Service):
         with self._caller.database.read() as tx:
             if not reading.documents and not files_owned(tx, self._caller, self._paths):
                 raise_problems(reading.problems)
-        self._apply(stamps, readings, {})
+        with first_polls(self._caller):
+            self._apply(stamps, readings, {})
 
     def step(self) -> float:
         started_at = time.thread_time()
@@ -70,7 +72,8 @@ class FileFollower(Service):
         if clashing := [file for file, ids in unread.items() if ids & read_ids]:
             unread = {file: ids for file, ids in unread.items() if file not in clashing}
             readings = read_each(self._paths, unread)
-        self._apply(stamps, readings, unread)
+        with first_polls(self._caller):
+            self._apply(stamps, readings, unread)
 
     def _apply(self, stamps: Stamps, readings: dict[Path, Reading], unread: dict[Path, set[str]]) -> None:
         reading = combine(readings.values())

@@ -7,7 +7,9 @@ SCHEDULE = {"kind": "cron", "cron": "0 10 25 * *", "timezone": "UTC", "version":
 
 
 def text_of(name, text="hello"):
-    triggers = "[{id: daily, cron: '@daily'}, {id: hook, webhook: {}}, {id: news, feed: {url: 'https://example.com'}}]"
+    # From the beginning, so that saving it makes no first poll.
+    news = "{id: news, feed: {url: 'https://example.com'}, start_from: beginning}"
+    triggers = "[{id: daily, cron: '@daily'}, {id: hook, webhook: {}}, " + news + "]"
     return f"{{id: {name}, triggers: {triggers}, steps: [{{text: {text}}}]}}"
 
 

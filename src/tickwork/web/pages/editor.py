@@ -9,6 +9,7 @@ from tickwork.definitions.writing import to_yaml
 from tickwork.model.values import Json
 from tickwork.operations import editing
 from tickwork.operations.editing import StaleVersionError
+from tickwork.operations.first_polls import first_polls
 from tickwork.operations.paging import numeric_cursor
 from tickwork.operations.workflow_list import summarise_workflow, usable_names
 from tickwork.operations.workflows import get_workflow
@@ -65,7 +66,8 @@ def versions_page(visit: SignedIn, name: str) -> Response:
 
 @router.post("/workflows/{name}/versions/{number}/restore")
 def restore(visit: SignedIn, name: str, number: int) -> Response:
-    editing.restore_version(visit.caller, name, number, visit.form.version())
+    with first_polls(visit.caller):
+        editing.restore_version(visit.caller, name, number, visit.form.version())
     return visit.redirect(f"/workflows/{name}", _("Version %(number)s is restored.", number=number))
 
 
@@ -93,9 +95,11 @@ def _submit(visit: Visit, name: str | None, version: int | None) -> Response:
 def _save(visit: Visit, name: str | None, edited: Draft | str, version: int | None) -> Response:
     written = edited if isinstance(edited, str) else edited.with_id()
     if name is None:
-        created = editing.create_workflow(visit.caller, written)
+        with first_polls(visit.caller):
+            created = editing.create_workflow(visit.caller, written)
         return visit.redirect(f"/workflows/{created.id}", _("Created. Now choose when it should run."))
-    editing.replace_workflow(visit.caller, name, written, version or 0)
+    with first_polls(visit.caller):
+        editing.replace_workflow(visit.caller, name, written, version or 0)
     return visit.redirect(f"/workflows/{name}", _("Saved."))
 
 

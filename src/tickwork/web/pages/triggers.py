@@ -13,6 +13,7 @@ from tickwork.model.errors import NotFoundError
 from tickwork.model.values import Json
 from tickwork.operations import editing
 from tickwork.operations.app_triggers import poll_now
+from tickwork.operations.first_polls import first_polls
 from tickwork.operations.samples import Sample, fetch_sample, fetch_unsaved_sample, register_trigger
 from tickwork.operations.webhooks import webhook_address
 from tickwork.operations.workflow_list import usable_names
@@ -56,7 +57,8 @@ def submit_trigger(visit: SignedIn, name: str, trigger: str) -> Response:
             )
         if trigger == NEW:
             return _register(visit, name, kind, data)
-        editing.replace_trigger(visit.caller, name, trigger, data, visit.form.version())
+        with first_polls(visit.caller):
+            editing.replace_trigger(visit.caller, name, trigger, data, visit.form.version())
     except REFUSALS as error:
         visit.refuse(error, field_in_trigger(error))
         return _dialog(visit, name, trigger)
@@ -98,7 +100,10 @@ def _register(visit: Visit, name: str, kind: str, data: dict[str, Json]) -> Resp
     is_tested = form.text("sample") and form.text("tested") == _fingerprint(data, kind)
     fields = read_json(form.text("sample"), "sample") if is_tested else None
     data = {"id": next(each for each in names if each not in taken), **data}
-    saved = register_trigger(visit.caller, name, data, fields if isinstance(fields, dict) else None).sample.variable_set
+    with first_polls(visit.caller):
+        saved = register_trigger(
+            visit.caller, name, data, fields if isinstance(fields, dict) else None
+        ).sample.variable_set
     message = _("Registered. The sample is saved as “%(name)s”.", name=saved) if saved else _("Registered.")
     return visit.redirect(f"/workflows/{name}", message)
 
