@@ -81,12 +81,12 @@ def backlogs(tx: Transaction, workspace_id: int, most: int) -> list[Backlog]:
 
 def count_running(tx: Transaction, workspace_id: int) -> int:
     running = at_stage(Stage.RUNNING), runs.c.workspace_id + 0 == workspace_id
-    return tx.execute(select(func.count()).where(*running)).scalar_one()
+    return int(tx.execute(select(func.count()).where(*running)).scalar_one())
 
 
 def count_workflows(tx: Transaction, workspace_id: int) -> int:
     """Dormant ones, such as a recording task without plans, are nobody's work yet."""
-    return tx.execute(select(func.count()).where(_in_use(workspace_id), ~workflows.c.dormant)).scalar_one()
+    return int(tx.execute(select(func.count()).where(_in_use(workspace_id), ~workflows.c.dormant)).scalar_one())
 
 
 def workflow_titles(tx: Transaction, workspace_id: int, names: Collection[str] | None, limit: int) -> dict[str, str]:

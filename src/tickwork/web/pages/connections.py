@@ -34,6 +34,7 @@ def connections_page(visit: SignedIn) -> Response:
 
 @router.get("/connections/new")
 def new_connection_page(visit: SignedIn) -> Response:
+    visit.require("editor")
     return visit.render("connections/new.html", return_address=_return_address(visit))
 
 
@@ -51,6 +52,7 @@ def add_connection(visit: SignedIn) -> Response:
 
 @router.get("/connections/{name}/edit")
 def connection_page(visit: SignedIn, name: str) -> Response:
+    visit.require("editor")
     connection = connections.get_connection(visit.caller, name)
     extras = [field for field in connection.fields if field not in _PARTS]
     return visit.render("connections/edit.html", connection=connection, extras=extras)

@@ -46,6 +46,7 @@ def recording_page(visit: SignedIn) -> Response:
 
 @router.get("/recording/new")
 def new_plan_page(visit: SignedIn) -> Response:
+    visit.require("editor")
     return visit.render("recording/plan.html", plan=None)
 
 

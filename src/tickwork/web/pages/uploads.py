@@ -1,6 +1,5 @@
 """Text files that people send: spreadsheets and calendars."""
 
-from tickwork.model.roles import Role
 from tickwork.web.forms import FormError
 from tickwork.web.language import N_, _, gettext
 from tickwork.web.visit import Visit
@@ -21,7 +20,7 @@ def encoding_options() -> list[tuple[str, str]]:
 
 def uploaded_text(visit: Visit) -> str:
     """From the fields `file` and `encoding`. Only an editor's file is read."""
-    visit.caller.require(Role.EDITOR)
+    visit.require("editor")
     form = visit.form
     if (upload := form.file("file")) is None:
         raise FormError(_("Choose a file."), "file")
