@@ -22,7 +22,7 @@ def test_backup_restore_resume_and_copy(tickwork, tmp_path, capsys):
     assert "restore --resume" in restored("doctor").out
     assert restored.json("restore", "--resume") == {"workflows": 1, "runs": 0}
     assert "is empty" in tickwork("db", "copy", moved.url, restored.url).err
-    assert tickwork.json("db", "copy", restored.url, moved.url)["rows"]["workflows"] == 1
+    assert tickwork.json("db", "copy", restored.url, moved.url)["key_problem"] is None
     assert moved.json("list")[0]["state"] == "active"
 
 

@@ -114,4 +114,4 @@ def _report(done: "CopyView", message: str, as_json: bool) -> None:
 
 
 def _contents(rows: dict[str, int]) -> str:
-    return " and ".join(f"{rows[name]:,} {name[:-1] if rows[name] == 1 else name}" for name in ("workflows", "runs"))
+    return f"{sum(rows.values()):,} rows ({rows['runs']:,} of them runs)"

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, case, delete, select, true, update
 
 from tickwork.model.nodes import NodeState
 from tickwork.model.runs import Cause, RunState, Stage
+from tickwork.model.workflows import OwnerKind
 from tickwork.store.alert_records import DeliveryState
 from tickwork.store.arrivals import Arrival, record_arrivals
 from tickwork.store.attempts import reopen_run
@@ -64,7 +65,9 @@ def still_restored(tx: Transaction, redo: bool) -> Stilled:
     held = _end_runs(tx, true() if redo else runs.c.due_at > tx.now, RunState.CANCELLED, HELD)
     cancelled = _end_runs(tx, true(), RunState.CANCELLED, IN_DOUBT)
     restarted = 0 if redo else _restart_polls(tx)
-    pausing = update(workflows).where(workflows.c.paused_by.is_(None), workflows.c.retired_at.is_(None))
+    # Tickwork's own task is shown nowhere, and has nothing to repeat, until it is used.
+    unused = (workflows.c.owner_kind == OwnerKind.BUILT_IN.value) & workflows.c.dormant
+    pausing = update(workflows).where(workflows.c.paused_by.is_(None), workflows.c.retired_at.is_(None), ~unused)
     paused = tx.execute(pausing.values(paused_by=PAUSED_BY, paused_at=tx.now)).rowcount
     return Stilled(paused, held, cancelled, lost, restarted, _silence_alerts(tx))
 

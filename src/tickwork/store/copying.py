@@ -7,8 +7,10 @@ from typing import Any
 from sqlalchemy import Table, delete, exists, select
 
 from tickwork.model.errors import ConflictError
+from tickwork.model.workflows import OwnerKind
 from tickwork.store.database import Database
 from tickwork.store.tables import whole_schema
+from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import DEFAULT_WORKSPACE
@@ -36,9 +38,14 @@ def snapshot(database: Database) -> Iterator[Transaction]:
 
 
 def is_empty(tx: Transaction) -> bool:
-    """Whether it holds only what a new database is born with."""
-    tables = [exists(table.select()) for table in whole_schema().sorted_tables if table is not workspaces]
-    return not any(tx.execute(select(exists().where(workspaces.c.name != DEFAULT_WORKSPACE), *tables)).one())
+    """Whether it holds only what a new database is born with: the default workspace, and Tickwork's own tasks."""
+    born_with = (workspaces, workflows, versions, needed_handlers, triggers)
+    signs_of_use = select(
+        exists().where(workspaces.c.name != DEFAULT_WORKSPACE),
+        exists().where(workflows.c.owner_kind != OwnerKind.BUILT_IN.value),
+        *(exists(table.select()) for table in whole_schema().sorted_tables if table not in born_with),
+    )
+    return not any(tx.execute(signs_of_use).one())
 
 
 def copy_tables(source: Transaction, target: Transaction) -> dict[str, int]:
