@@ -24,13 +24,13 @@ def boxes(weekdays="0123456", **given):
     ],
 )
 def test_the_boxes_mean_what_people_expect(given, cron, day_match):
-    assert read_cron(boxes(**given)) == {"cron": cron, "day_match": day_match}
+    assert read_cron(boxes(**given), {}) == {"cron": cron, "day_match": day_match}
 
 
 @pytest.mark.parametrize("given", [{"hour": "24"}, {"day": ""}, {"month": "x"}, {"minute": "*/0"}, {"weekdays": ""}])
 def test_a_wrong_box_is_named(given):
     with pytest.raises(FormError) as refused:
-        read_cron(boxes(**given))
+        read_cron(boxes(**given), {})
     assert [refused.value.field] == list(given)
 
 
@@ -43,3 +43,9 @@ def test_another_kind_drops_only_what_it_cannot_have():
     old = {"id": "a", "cron": "0 0 1 * MON", "day_match": "all", "catchup": "all"}
     form = Form(FormData({"kind": "every", "every": "10分", "timezone": "UTC"}))
     assert read_schedule(form, old, "UTC") == {"id": "a", "every": "10分", "catchup": "all", "timezone": "UTC"}
+
+
+@pytest.mark.parametrize("cron", ["0 0 25 * 0-6", "0 0 */2 * MON", "0 9 * * MON"])
+def test_an_untouched_schedule_keeps_a_day_match_that_the_form_does_not_show(cron):
+    old = {"cron": cron, "day_match": "all"}
+    assert read_schedule(Form(FormData({"cron": cron, "timezone": "UTC"})), old, "UTC") == old

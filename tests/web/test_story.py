@@ -45,6 +45,10 @@ def test_a_monthly_workflow_with_a_mail_trigger_is_made_and_tried_in_japanese(si
 
     page.locator("a[href$='@new']").click()
     box(page, "名前").fill("月次のごあいさつ")
+    press(page, "YAML")
+    expect(box(page, "定義")).to_be_visible()
+    press(page, "フォーム")
+    expect(box(page, "名前")).to_have_value("月次のごあいさつ")
     press(page, "テキストを作る")
     box(page, "テキスト").fill("件名は「{{ subject }}」です")
     assert_accessible(page)

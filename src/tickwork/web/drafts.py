@@ -34,7 +34,8 @@ class Draft:
     @classmethod
     def sent_with(cls, form: Form, is_new: bool) -> "Draft":
         data = read_json(form.exact("draft"), "draft")
-        if not (isinstance(data, dict) and isinstance(data.get("steps"), list)):
+        has_steps = isinstance(data, dict) and isinstance(data.get("steps"), list)
+        if not (has_steps and isinstance(data.get("notify", {}), dict)):
             raise InvalidInputError("the form came without its draft; load the page again")
         return cls(data, is_new)
 

@@ -84,7 +84,7 @@ def read_schedule(form: Form, old: dict[str, Json], old_zone: str | None) -> dic
     kind = form.text("kind") if form.text("kind") in SCHEDULE_KINDS else "cron"
     values: dict[str, Json] = dict.fromkeys((*SCHEDULE_KINDS, "day_match"))
     if kind == "cron":
-        values |= read_cron(form)
+        values |= read_cron(form, old)
     elif kind == "boot" or form.text(kind):
         values[kind] = kind == "boot" or form.text(kind)
     else:
@@ -101,11 +101,13 @@ def read_schedule(form: Form, old: dict[str, Json], old_zone: str | None) -> dic
     return {key: value for key, value in merged.items() if value or key not in values}
 
 
-def read_cron(form: Form) -> dict[str, Json]:
+def read_cron(form: Form, old: dict[str, Json]) -> dict[str, Json]:
     """From the boxes or from the text, whichever was edited last."""
     from_parts = form.text("edited") == "parts"
     cron = _joined(form) if from_parts else form.text("cron")
     fields = _parsed(cron, from_parts)
+    if cron == old.get("cron") and not form.text("day_match"):
+        return {"cron": cron, "day_match": old.get("day_match")}
     both_given = fields.day.text not in ("*", "?") and fields.weekday.text not in ("*", "?")
     day_match = form.text("day_match") or ("all" if from_parts else "any")
     return {"cron": cron, "day_match": "all" if both_given and day_match == "all" else None}

@@ -6,7 +6,6 @@ from fastapi import Response
 
 from tickwork.definitions.reading import read_text
 from tickwork.definitions.writing import to_yaml
-from tickwork.model.values import Json
 from tickwork.operations import editing
 from tickwork.operations.editing import StaleVersionError
 from tickwork.operations.first_polls import first_polls
@@ -80,16 +79,15 @@ def _submit(visit: Visit, name: str | None, version: int | None) -> Response:
         edited = sent if isinstance(sent, str) else sent.edited(form)
         if command in ("save", "overwrite"):
             return _save(visit, name, edited, form.number("latest") if command == "overwrite" else version)
-        if isinstance(edited, Draft):
-            edited = to_yaml([edited.with_id()]) if command == "yaml" else edited.rearranged(command)
-        else:
-            edited = Draft(_read_yaml(edited), name is None)
+        draft = edited.rearranged(command) if isinstance(edited, Draft) else _draft_of(edited, form, name is None)
     except REFUSALS as error:
         visit.refuse(error, "yaml" if isinstance(sent, str) and not isinstance(error, StaleVersionError) else None)
         return _editor(visit, name, sent, version, is_stale=isinstance(error, StaleVersionError))
     # What was typed is in the draft now, under names that may have moved.
     visit.form = Form()
-    return _editor(visit, name, edited, version)
+    if command == "yaml":
+        return _editor(visit, name, to_yaml([draft.with_id()]), version, carried=draft)
+    return _editor(visit, name, draft, version)
 
 
 def _save(visit: Visit, name: str | None, edited: Draft | str, version: int | None) -> Response:
@@ -104,7 +102,13 @@ def _save(visit: Visit, name: str | None, edited: Draft | str, version: int | No
 
 
 def _editor(
-    visit: Visit, name: str | None, draft: Draft | str, version: int | None, is_stale: bool = False
+    visit: Visit,
+    name: str | None,
+    draft: Draft | str,
+    version: int | None,
+    *,
+    is_stale: bool = False,
+    carried: Draft | None = None,
 ) -> Response:
     visit.require("editor")
     workflow = summarise_workflow(visit.caller, name) if name else None
@@ -112,6 +116,7 @@ def _editor(
         "workflows/editor.html",
         workflow=workflow,
         draft=draft,
+        carried=carried,
         version=version,
         their_changes=_changes(visit, workflow.id, version or 1, workflow.version) if workflow and is_stale else None,
         connections=usable_names(visit.caller).connections,
@@ -119,13 +124,16 @@ def _editor(
     )
 
 
-def _read_yaml(text: str) -> dict[str, Json]:
+def _draft_of(text: str, form: Form, is_new: bool) -> Draft:
+    # Someone who only looked at the YAML of an unfinished draft can still go back to the form.
+    if "draft" in form and text == form.exact("yaml_shown"):
+        return Draft.sent_with(form, is_new)
     reading = read_text(text)
     for problem in reading.problems:
         raise editing.DefinitionError(problem.message, problem.field, problem.line)
     if len(reading.documents) != 1:
         raise FormError(_("Write exactly one workflow."), "yaml")
-    return reading.documents[0].workflow.to_data()
+    return Draft(reading.documents[0].workflow.to_data(), is_new)
 
 
 def _yaml_of(visit: Visit, name: str, number: int) -> str:

@@ -71,7 +71,7 @@ def preview_fragment(visit: SignedIn, name: str, trigger: str) -> Response:
     visit.require("operator")
     saved, preview, values = _saved(visit, name, trigger), None, {}
     with suppress(*REFUSALS):
-        cron = read_cron(visit.form)
+        cron = read_cron(visit.form, saved[0])
         values = {"cron": cron["cron"], **asdict(parts_of({key: value for key, value in cron.items() if value}))}
     try:
         schedule = read_schedule(visit.form, *saved)
