@@ -18,6 +18,7 @@ from tests.support.accounts import a_session
 from tests.support.web_server import WebServer
 from tickwork.model.roles import Role
 from tickwork.model.settings import Settings
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.operations.accounts import create_token, invite
 from tickwork.operations.calendars_editing import CalendarEdit, edit_calendar
 from tickwork.operations.caller import Caller, local_caller
@@ -26,7 +27,6 @@ from tickwork.operations.editing import create_workflow
 from tickwork.operations.installation import Installation
 from tickwork.operations.starting import start_run, start_runs
 from tickwork.operations.task_table import create_row
-from tickwork.operations.task_table_built_in import VIDEO_PROJECT
 from tickwork.operations.task_table_rows import NewRow
 from tickwork.operations.workflows import pause_workflow, workflow_ids
 from tickwork.recording.plans import save_plan

@@ -100,6 +100,8 @@ def test_a_separate_workers_job_outlives_a_restart_of_serve_and_a_drain(tickwork
     [name] = [each["name"] for each in tickwork.json("workers") if each["slots"]]
     assert tickwork("drain", name).code == 0
     wait_until(lambda: "draining" in worker.log())
+    # The first signal only drains, also after a drain on request.
+    worker.terminate()
     assert (state(tickwork, run_id), is_alive(pid)) == ("running", True)
     (folder / "flag").touch()
     assert (worker.wait(), state(tickwork, run_id)) == (0, "succeeded")

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from tickwork.engine.options import NodeOptions
 from tickwork.model.values import Json
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.operations.installation import Installation
-from tickwork.operations.task_table_built_in import BUILT_IN_APP, VIDEO_PROJECT
+from tickwork.operations.task_table_built_in import BUILT_IN_APP
 from tickwork.steps.handlers import Handler, HandlerSet
 from tickwork.steps.run import Run
 

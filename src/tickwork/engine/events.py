@@ -6,9 +6,12 @@ from typing import NamedTuple
 from tickwork.engine.options import Ended, Watcher
 from tickwork.engine.programs import Program, Programs
 from tickwork.model.runs import Claim
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.store.positions import Fired
 from tickwork.store.transaction import Transaction
 from tickwork.store.workflows import workflows_by_id
+
+_ROUTINE = frozenset({"queued", "started", "succeeded", "skipped"})
 
 
 class RunEvent(NamedTuple):
@@ -61,6 +64,8 @@ class EventFeed(Watcher):
         self._after_commit(tx, events)
 
     def _after_commit(self, tx: Transaction, events: list[RunEvent]) -> None:
+        # Tickwork's own task runs every second, and is news only when it goes wrong.
+        events = [each for each in events if each.workflow != VIDEO_PROJECT or each.event not in _ROUTINE]
         if events:
             tx.after_commit(lambda: self._deliver(events))
 

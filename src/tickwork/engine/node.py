@@ -1,29 +1,23 @@
-"""A node: turn after turn, it records finished attempts, fires due schedules and claims runs for its free slots."""
+"""A node's life: it joins, takes turns beside its services, drains and leaves."""
 
+import gc
 import logging
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain, repeat
 
 from tickwork.engine.executor import Executor
 from tickwork.engine.liveness import Liveness
 from tickwork.engine.options import NodeOptions
 from tickwork.engine.programs import Programs
-from tickwork.engine.scheduler import fire_schedules
 from tickwork.engine.services import ServiceThreads
+from tickwork.engine.turns import MAX_SLEEP_SECONDS, Turns
 from tickwork.engine.worker import Worker
 from tickwork.model.errors import StoreUnavailableError
-from tickwork.store.claims import Agenda, read_agenda
 from tickwork.store.database import Database
-from tickwork.store.queue import release_delayed
-from tickwork.store.transaction import Transaction
 
-Part = Callable[[Transaction], object]
-# The net under hints, which may be lost.
-MAX_SLEEP_SECONDS = 1.0
-AGENDA_SECONDS = 0.05
 RETRY_SECONDS = 0.25
 SIGNAL_CHECK_SECONDS = 0.5
 SHUT_DOWN = "its worker was shut down before the attempt had finished"
@@ -41,9 +35,6 @@ class Node:
         self._finished = threading.Event()
         self._drain_asked = self._abort_asked = False
         self._trouble: str | None = None
-        self._agenda: Agenda | None = None
-        self._looked_at = 0.0
-        self._listening = self._hinted = False
         self._stop_listening: Callable[[], None] = lambda: None
         self._services = ServiceThreads(options.services)
 
@@ -65,24 +56,24 @@ class Node:
         return self._trouble
 
     def open(self) -> None:
-        self._clock = self.database.clock
         programs = Programs()
         self._executor = Executor(self.database, self.options, self._woken.set)
         try:
             self._executor.open()
-            self._liveness = Liveness(self._clock, self.options, programs, self._doubt_claims)
+            self._liveness = Liveness(self.database.clock, self.options, programs, self._doubt_claims)
             self.database.transact(self._liveness.join)
         except BaseException:
             self._executor.close()
             raise
         self._worker = Worker(self._executor, self._liveness, programs, self.options)
+        self._turns = Turns(self.database, self.options, self._liveness, self._worker)
 
     def start(self) -> None:
         self.open()
         # Not for a node that is stepped by hand, whose heartbeats do not follow real time.
         self._liveness.on_renewal = self._executor.lease_guardian.renew
         self._stop_listening = self.database.backend.listen(self._hear_hint)
-        self._listening = True
+        self._turns.hears_hints = True
         self._services.start()
         threading.Thread(target=self._run, name="tickwork-node", daemon=True).start()
 
@@ -99,13 +90,14 @@ class Node:
     @contextmanager
     def stopped_by_signals(self) -> Iterator[None]:
         """In the main thread: SIGTERM or Ctrl-C drains the node, and a second one aborts it."""
+        # Counted here, because a node that is already draining on request has had no signal yet.
+        answers = chain([self.drain], repeat(self.abort))
 
         def stop(_number: int, _frame: object) -> None:
-            if self._drain_asked:
-                self.abort()
-            else:
-                self.drain()
+            next(answers)()
 
+        # The process is the node's own. What it has loaded stays for good, and scanning that would make runs late.
+        gc.freeze()
         before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
         try:
             yield
@@ -132,39 +124,10 @@ class Node:
             self._liveness.start_draining()
         if self._abort_asked:
             worker.stop_all(SHUT_DOWN)
-        agenda, now = self._look(), self._clock.now()
-        parts = self._parts(agenda, now)
-        claimed = worker.claimed
-        if parts:
-            try:
-                # A turn that was cut off for being slow gets more time when it is tried again.
-                self.database.turn(parts, brief=not worker.in_doubt)
-            except StoreUnavailableError:
-                self._doubt_claims()
-                raise
-            except Exception:
-                log.debug("a turn failed, and is taken again row by row", exc_info=True)
-                self._turn_carefully(agenda, now)
-        # With every slot taken and runs still ready, only a hint can change what there is to do.
-        backlog = agenda.has_ready and worker.free_slots == 0 and {*parts} <= {worker.recorder.record, worker.claim}
-        self._agenda = agenda if backlog and self._listening else None
-        idle = not parts or (parts == [worker.claim] and worker.claimed == claimed)
-        return self._seconds_until_needed(agenda) if idle or self._agenda else 0.0
-
-    def _look(self) -> Agenda:
-        agenda, self._agenda = self._agenda, None
-        if agenda is not None and not self._hinted and time.monotonic() < self._looked_at + AGENDA_SECONDS:
-            return agenda
-        self._hinted, self._looked_at = False, time.monotonic()
-        with self.database.read() as tx:
-            agenda = read_agenda(tx, self.id)
-            if agenda.has_stops:
-                self._worker.obey_stop_requests(tx)
-            self._worker.warm_ahead(tx, agenda.next_wake_at)
-        return agenda
+        return self._turns.take()
 
     def _hear_hint(self) -> None:
-        self._hinted = True
+        self._turns.hinted = True
         self._woken.set()
 
     def settle(self, attempts: bool = True) -> None:
@@ -189,48 +152,8 @@ class Node:
         finally:
             self._executor.close()
 
-    def _parts(self, agenda: Agenda, now: int) -> list[Part]:
-        worker, liveness = self._worker, self._liveness
-        parts: list[Part] = []
-        if liveness.seconds_to_beat <= 0:
-            parts.append(liveness.beat)
-        if worker.in_doubt:
-            parts.append(worker.reconcile)
-        if worker.recorder.gather():
-            parts.append(worker.recorder.record)
-        if liveness.draining:
-            return parts
-        if self.options.fires_schedules and agenda.next_wake_at is not None and agenda.next_wake_at <= now:
-            parts.append(self._fire)
-        if agenda.next_ready_at is not None and agenda.next_ready_at <= now:
-            parts.append(release_delayed)
-        if worker.free_slots > 0 and (agenda.has_ready or self._fire in parts or release_delayed in parts):
-            parts.append(worker.claim)
-        return parts
-
-    def _fire(self, tx: Transaction) -> None:
-        fire_schedules(tx, self._liveness.awake_since(tx.now), self.options.watchers)
-
-    def _turn_carefully(self, agenda: Agenda, now: int) -> None:
-        # Each part by itself, so that even one that fails as a whole leaves the others their turn.
-        failure = None
-        for part in self._parts(agenda, now):
-            try:
-                self.database.transact(part, careful=True)
-            except Exception as error:
-                self._doubt_claims()
-                failure = error
-        if failure is not None:
-            raise failure
-
     def _doubt_claims(self) -> None:
         self._worker.in_doubt = True
-
-    def _seconds_until_needed(self, agenda: Agenda) -> float:
-        times = [agenda.next_ready_at, agenda.next_wake_at if self.options.fires_schedules else None]
-        now = self._clock.now()
-        waits = [] if self._liveness.draining else [(each - now) / 1000 for each in times if each is not None]
-        return max(min([MAX_SLEEP_SECONDS, self._liveness.seconds_to_beat, *waits]), 0.0)
 
     def _run(self) -> None:
         try:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from tickwork.model.runs import Route
 
+# The task that every workspace has.
+VIDEO_PROJECT = "video-project"
+
 
 class OwnerKind(StrEnum):
     FILE = "file"

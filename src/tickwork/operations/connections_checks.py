@@ -12,9 +12,9 @@ from tickwork.engine.vault_connections import destination
 from tickwork.model.connection import Connection
 from tickwork.model.errors import ForbiddenError, InvalidInputError, TickworkError
 from tickwork.model.values import storable
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.operations.caller import Caller
 from tickwork.operations.host_access import is_internal_host
-from tickwork.operations.task_table_built_in import VIDEO_PROJECT
 from tickwork.store.connections import possible_dependents
 from tickwork.store.recording import recorders_of
 from tickwork.store.transaction import Transaction

@@ -2,7 +2,7 @@
 
 from tickwork.definitions.drafting import draft_workflow
 from tickwork.definitions.workflow import Workflow
-from tickwork.model.workflows import Owner, OwnerKind
+from tickwork.model.workflows import VIDEO_PROJECT, Owner, OwnerKind
 from tickwork.operations.calendars import calendars_of
 from tickwork.store.gates import lock_gates
 from tickwork.store.transaction import Transaction
@@ -10,7 +10,6 @@ from tickwork.store.workflows import route_of, save_workflows, set_dormant
 from tickwork.store.workspaces import all_workspaces
 
 BUILT_IN_APP = "built-in"
-VIDEO_PROJECT = "video-project"
 
 _DEFINITION = {
     "id": VIDEO_PROJECT,

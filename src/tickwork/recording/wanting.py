@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tickwork.operations.task_table_built_in import VIDEO_PROJECT
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.schedules.windows import Windows, parse_windows
 from tickwork.store.gates import lock_gates
 from tickwork.store.recording import StoredPlan, forget_unplanned, has_work, in_workspace, lock_recording
