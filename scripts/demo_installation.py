@@ -5,10 +5,7 @@ import random
 from datetime import datetime
 
 from tests.support.accounts import a_member
-from tests.support.recording import add_plan, add_recorder
 from tests.support.rig import Rig
-from tests.support.web_server import Answer, WebServer
-from tickwork.engine.polling.poller import Poller
 from tickwork.model.roles import Role
 from tickwork.operations.accounts import create_token, invite
 from tickwork.operations.calendars_editing import CalendarEdit, edit_calendar
@@ -35,10 +32,10 @@ WORK = (
 
 
 class Demo:
-    """`server` stands in for the outside world. Nothing else is called."""
+    """Its work calls nothing outside."""
 
-    def __init__(self, rig: Rig, server: WebServer, japanese: bool = False) -> None:
-        self.rig, self._server, self._japanese = rig, server, japanese
+    def __init__(self, rig: Rig, japanese: bool = False) -> None:
+        self.rig, self._japanese = rig, japanese
         self._chance = random.Random(3)
         # The clock moves a minute at a time, which a node must not take for an outage.
         rig.configure(lease=600)
@@ -50,26 +47,10 @@ class Demo:
         self.node = rig.node(slots=8, labels=["tokyo"], handler_sets=[HandlerSet("demo", "default", handlers)])
         self._play()
 
-    def add(self, name: str, english: str, japanese: str, **definition: object) -> None:
+    def _add(self, name: str, english: str, japanese: str, **definition: object) -> None:
         title = japanese if self._japanese else english
-        create_workflow(self.editor, {"id": name, "title": title, "steps": [{"task": "work"}], **definition})
-
-    def add_trouble(self) -> None:
-        """More than a good day has: a run that no worker can take, a sick trigger, and cameras."""
-        rig, server = self.rig, self._server
-        self.add("scan-receipts", "Scan receipts", "領収書のスキャン", labels=["scanner"], steps=[{"text": "scanned"}])
-        feed = {"id": "orders", "json": {"url": server.route("/orders", Answer(503)), "key": "id"}}
-        self.add("supplier-orders", "Watch supplier orders", "仕入先の注文を監視", triggers=[feed])
-        for _ in range(3):
-            rig.start("scan-receipts")
-        rig.service(self.node, Poller).settle()
-        rig.run_for(180, self.node, step=60, attempts=False)
-        for path in ("/start", "/stop"):
-            server.route(path, Answer())
-        add_recorder(rig, "warehouse", server.url("/"))
-        add_plan(rig, "Loading dock", "MON-FRI 08:30-19:00; SAT 09:00-13:00", ZONE, warehouse=["dock-1", "dock-2"])
-        add_plan(rig, "Night watch", "21:00-06:00", ZONE, warehouse=["gate", "yard", "dock-1"])
-        rig.run_for(2, self.node, attempts=False)
+        usual = {"collaborators": ["office@example.com", "accounting@example.com"], "steps": [{"task": "work"}]}
+        create_workflow(self.editor, {"id": name, "title": title, **usual, **definition})
 
     def _set_up(self) -> None:
         editor = self.editor
@@ -82,9 +63,11 @@ class Demo:
         for name, english, japanese, cron in WORK:
             steps = [{"id": "fetch", "task": "work"}, {"id": "summary", "text": "{{ steps.fetch.result }} rows"}]
             trigger = {"id": "schedule", "cron": cron, "timezone": ZONE, "calendar": "head-office"}
-            self.add(name, english, japanese, triggers=[trigger], steps=steps, variables={"region": "east"})
-        self.add("door-sensors", "Read door sensors", "入退室センサーの読み取り", triggers=[{"every": "15m"}])
-        self.add("archive", "Archive old documents", "古い書類のアーカイブ", steps=[{"task": "slow"}])
+            if name == "monthly-invoices":
+                trigger |= {"on_holiday": "previous", "notify_delay": ["office@example.com"]}
+            self._add(name, english, japanese, triggers=[trigger], steps=steps, variables={"region": "east"})
+        self._add("door-sensors", "Read door sensors", "入退室センサーの読み取り", triggers=[{"every": "15m"}])
+        self._add("archive", "Archive old documents", "古い書類のアーカイブ", steps=[{"task": "slow"}])
 
     def _play(self) -> None:
         clock = self.rig.clock

@@ -13,7 +13,6 @@ from playwright.sync_api import Page, expect
 from scripts.demo_installation import ZONE, Demo
 from tests.support.browser import Chromium, Site
 from tests.support.rig import Rig
-from tests.support.web_server import WebServer
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
@@ -23,10 +22,9 @@ def picture(chromium: Chromium, name: str, path: str, locale: str) -> Iterator[P
     """Taken when the block ends."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        WebServer() as server,
         closing(Rig(f"sqlite:///{folder}/tickwork.db", Path(folder))) as rig,
     ):
-        Demo(rig, server, japanese=locale == "ja")
+        Demo(rig, japanese=locale == "ja")
         with closing(Site(rig, chromium)) as site:
             page = site.open(path, locale=locale, timezone_id=ZONE, device_scale_factor=1.5)
             yield page
@@ -41,6 +39,7 @@ def main() -> None:
         with picture(chromium, "overview.png", "/", "en-GB") as page:
             expect(page.locator(".coming")).to_be_visible()
         with picture(chromium, "schedule-ja.png", "/workflows/monthly-invoices/schedules/schedule", "ja") as page:
+            page.get_by_role("button", name="今後10回の予定を確認").click()
             expect(page.get_by_text("2027-03-25").first).to_be_visible()
 
 
