@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import ok, refused
-from tests.support.outlook import workflow
+from tests.support.scheduling import workflow
 
 pytestmark = pytest.mark.one_database
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.outlook import workflow
+from tests.support.scheduling import workflow
 
 pytestmark = pytest.mark.one_database
 

@@ -30,6 +30,11 @@ def test_a_bad_line_fails_the_import_and_the_rest_is_still_printed(tmp_path):
 
 
 def test_bad_arguments_print_nothing(tmp_path):
-    for arguments in ([str(tmp_path / "absent")], ["-", "--label", "a=b"], ["-", "--system", "--user", "a"]):
+    for arguments in (
+        [str(tmp_path / "absent")],
+        ["-", "--label", "a=b"],
+        ["-", "--mail-to", "root"],
+        ["-", "--system", "--user", "a"],
+    ):
         result = import_crontab(*arguments, text="@daily a\n")
         assert (result.exit_code, result.stdout) == (2, "")

@@ -67,6 +67,7 @@ def test_ids_outlive_edits_to_timing_and_to_other_lines():
         ("0 0 * * backup now", "day-of-week"),
         ("@sometimes x", "@sometimes"),
         ("@daily a\0", "U+0000"),
+        ("A\ud800=1", "U+D800"),
         ("hello", "five time fields"),
         ("export A=1", "export"),
         ('A="1" # why', "quote"),
@@ -95,6 +96,33 @@ def test_a_job_never_falls_back_on_another_zone():
 )
 def test_what_will_differ_is_noted_once(text, note):
     assert sum(note in each.message for each in convert(text).notes) == 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "recipients"),
+    [
+        ("", ["ops@example.com"]),
+        ("MAILTO=root", ["ops@example.com"]),
+        ("MAILTO=ana@example.com,root", ["ana@example.com", "ops@example.com"]),
+        ("MAILTO=ana@example.com", ["ana@example.com"]),
+        ('MAILTO=""', []),
+    ],
+)
+def test_a_given_address_gets_what_cron_left_in_local_mailboxes(setting, recipients):
+    conversion = convert(f"{setting}\n@daily a", mail_to=["ops@example.com"])
+    assert conversion.workflows[0].recipients == recipients
+    assert not [note for note in conversion.notes if "MAILTO" in note.message]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("@daily a\n" * 10_001, "10,000 lines"), (f"A={'x' * 30_000}\n" + "@daily a\n" * 100, "2,000,000 characters")],
+    ids=["lines", "settings"],
+)
+def test_a_crontab_past_a_limit_is_refused_whole(text, message):
+    conversion = convert(text)
+    [problem] = conversion.problems
+    assert (message in problem.message, conversion.workflows) == (True, [])
 
 
 def run_job(text):

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.support.outlook import workflow
+from tests.support.scheduling import workflow
 from tickwork.engine.boot import Boot, BootWatch, current_boot
 from tickwork.operations.workflows import pause_workflow, resume_workflow
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from tests.support.outlook import go_to, workflow
+from tests.support.scheduling import go_to, workflow
 from tickwork.engine.calendar_watch import CalendarWatch
 from tickwork.operations.alerts import list_alerts
 from tickwork.schedules.calendars import Calendar

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.outlook import live_through
+from tests.support.scheduling import live_through
 from tests.support.smtp import SmtpServer
 from tickwork.engine.alerts.lookout import Lookout
 from tickwork.engine.alerts.senders import MailSender

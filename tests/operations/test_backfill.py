@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.holding import Holder
-from tests.support.outlook import dated, go_to, live_through, workflow
+from tests.support.scheduling import dated, go_to, live_through, workflow
 from tickwork.engine.janitor import Janitor
 from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.operations.backfill import backfill, cancel_backfill
@@ -98,6 +98,17 @@ def test_it_obeys_concurrency_and_goes_behind_other_work_even_after_an_edit(rig)
     rig.start("job")
     holder.end(node, first)
     assert holder.states() == ["succeeded", "running", "waiting", "waiting", "running"]
+
+
+def test_without_any_limit_it_takes_one_slot_and_the_live_schedule_does_not_wait(rig):
+    holder = Holder(rig)
+    rig.apply(workflow("every: 10s, overlap: allow", step="task: hold"))
+    node = holder.node(slots=3)
+    first, *_ = fill(rig, "2027-03-01T08:59:30Z", "2027-03-01T08:59:50Z").run_ids
+    rig.run_for(10, node, attempts=False)
+    assert holder.states() == ["running", "waiting", "waiting", "running"]
+    holder.end(node, first)
+    assert holder.states() == ["succeeded", "running", "waiting", "running"]
 
 
 def test_a_cancelled_backfill_can_be_made_again(rig):

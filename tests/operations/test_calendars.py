@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.outlook import dated, go_to, live_through, workflow
+from tests.support.scheduling import dated, go_to, live_through, workflow
 from tickwork.model.errors import ConflictError, InvalidInputError, NotFoundError
 from tickwork.operations.backfill import backfill
 from tickwork.operations.calendars import get_calendar, list_calendars

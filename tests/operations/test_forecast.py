@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.holding import Holder
-from tests.support.outlook import workflow
+from tests.support.scheduling import workflow
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.accounts import create_workspace
 from tickwork.operations.backfill import backfill

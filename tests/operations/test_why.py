@@ -5,7 +5,9 @@ from string import Formatter
 import pytest
 
 from tests.support.holding import Holder
-from tests.support.outlook import found, go_to, live_through, workflow
+from tests.support.scheduling import found, go_to, live_through, workflow
+from tests.support.triggers import Polled
+from tests.support.web_server import WebServer
 from tickwork.engine.janitor import Janitor
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.runs import Cause, Gap, RunState
@@ -151,6 +153,21 @@ def test_an_item_that_was_filtered_out_or_never_came(rig):
     assert "All 9 items" in found(rig, "2027-03-01T12:00Z")["filter_stretch"]
     assert list(found(rig, "2027-03-01T10:00Z")) == ["no_item"]
     assert "awaits_item" in found(rig)
+
+
+@one_database
+def test_what_a_real_poll_filtered_out_is_told_beside_what_it_started(rig):
+    with WebServer() as server:
+        shop = Polled(rig, server)
+        shop.save(filter="total > 100")
+        shop.add("small", total=5)
+        shop.add("large", total=500)
+        shop.poll()
+    answer = found(rig, "2027-03-01T09:01Z", "shop", timezone="UTC")
+    assert set(answer) == {"filter", "waits_worker"}
+    assert answer["filter"] == "An item arrived at 2027-03-01 09:01 and was left out by the filter: total > 100."
+    for lang in ("ja", "zh"):
+        assert "（total > 100）" in found(rig, "2027-03-01T09:01Z", "shop", lang=lang)["filter"]
 
 
 @one_database

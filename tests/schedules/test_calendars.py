@@ -116,6 +116,11 @@ def test_a_repeating_event_obeys_its_exceptions():
     assert read_ics_days(text).closed == august(4, 19, 25)
 
 
+def test_a_yearly_rule_keeps_its_weekday_up_to_2099():
+    days = read_ics_days(ics("DTSTART;VALUE=DATE:19991125 RRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH")).closed
+    assert (len(days), str(days[28]), str(days[-1])) == (101, "2027-11-25", "2099-11-26")
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [
@@ -126,8 +131,17 @@ def test_a_repeating_event_obeys_its_exceptions():
         (ics("SUMMARY:Undated"), "Undated"),
         (ics("DTSTART;VALUE=DATE:20270804 RRULE:FREQ=SECONDLY"), "whole days"),
         (ics("DTSTART;VALUE=DATE:20270804 RRULE:FREQ=DAILY"), "more than 20000"),
+        (ics("DTSTART;VALUE=DATE:20270804 DURATION:P30D RRULE:FREQ=WEEKLY"), "more than 20000"),
+        (ics("SUMMARY:Odd DTSTART;VALUE=DATE:20270804 RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30"), "Odd.*no day match"),
+        (ics("DTSTART;VALUE=DATE:20270804 RRULE:FREQ=MONTHLY;BYDAY=53MO"), "no day matches"),
+        (ics("DTSTART;VALUE=DATE:20270804 RRULE:FREQ=DAILY;BYSETPOS=2,3"), "whole days"),
+        (ics("DTSTART;VALUE=DATE:00010101 RRULE:FREQ=YEARLY"), "outside 1900-2099"),
+        (ics(*["DTSTART;VALUE=DATE:20270804 RRULE:FREQ=YEARLY"] * 201), "more than 200 repeating"),
+        (ics("DTSTART;TZID=Asia/:20270816T000000"), "iCalendar"),
+        (ics("SUMMARY:Long DTSTART:20270816T000000 DURATION:20270816"), "Long"),
+        (ics("SUMMARY:Half\ud800"), "Half"),
     ],
-    ids=range(7),
+    ids=range(16),
 )
 def test_a_bad_calendar_file_says_why(text, why):
     with pytest.raises(ScheduleError, match=why):

@@ -17,6 +17,12 @@ def test_an_unknown_zone_gets_a_hint(name):
         zone(name)
 
 
+@pytest.mark.parametrize("name", ["Asia/" * 2000, "a/" * 50, "__init__/Tokyo"], ids=["long", "deep", "module"])
+def test_a_name_that_upsets_the_zone_library_is_just_unknown(name):
+    with pytest.raises(ScheduleError, match="unknown time zone"):
+        zone(name)
+
+
 def test_milliseconds_keep_a_repeated_hour_apart():
     moment = datetime.fromisoformat("2026-11-01T01:30:00.123-05:00")
     assert from_millis(to_millis(moment), "America/New_York").isoformat() == moment.isoformat()

@@ -10,10 +10,14 @@ from tickwork.model.values import Json
 from tickwork.schedules.cron import Cron
 from tickwork.schedules.zones import zone
 
+MAX_LINES = 10_000
+# Each job gets its own copy of the settings above it.
+MAX_COPIED_CHARACTERS = 2_000_000
+
 _SETTING = re.compile(r"""(?P<quote>["']?)(?P<name>[^\s="']+)(?P=quote)\s*=\s*(?P<value>.*)""")
 _JOB = re.compile(r"(?P<cron>@\S+|\S+(?:\s+\S+){4})(?:\s+(?P<rest>.*))?")
 _USER = re.compile(r"(?P<user>\w[\w.@-]*\$?)(?:\s+(?P<rest>.*))?")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 _NOT_PROSE = re.compile(r"(?:[\d*][\d*,/-]*\s+){2}[\d*]|@\w+\s|m(?:in|inute)?\s+h(?:our)?\s|\w+=|[.|*]\s*[-|*]", re.I)
 
 
@@ -52,7 +56,11 @@ def read_crontab(text: str, name: str | Path = "<text>", *, system: bool = False
     crontab = Crontab(Path(name))
     env: dict[str, str] = {}
     comment: tuple[str, ...] = ()
-    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
+    lines = re.split(r"\r\n?|\n", text.rstrip("\r\n"), maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        return _refused(crontab.path, None, f"a crontab has at most {MAX_LINES:,} lines")
+    copied = 0
+    for number, raw in enumerate(lines, 1):
         line = raw.lstrip()
         if line.startswith("#"):
             words = line.strip("#=- \t")
@@ -60,17 +68,25 @@ def read_crontab(text: str, name: str | Path = "<text>", *, system: bool = False
             continue
         try:
             if control := _CONTROL.search(line):
-                raise ValueError(f"the line holds the control character U+{ord(control[0]):04X}")
+                raise ValueError(f"the line holds the unprintable character U+{ord(control[0]):04X}")
             if setting := _SETTING.fullmatch(line):
-                env = {**env, setting["name"]: _unquoted(setting["value"].rstrip())}
+                env[setting["name"]] = _unquoted(setting["value"].rstrip())
                 if setting["name"] == "CRON_TZ" and env["CRON_TZ"]:
                     zone(env["CRON_TZ"])
             elif line:
-                crontab.jobs.append(_read_job(line, number, env, comment, system))
+                crontab.jobs.append(_read_job(line, number, dict(env), comment, system))
+                copied += sum(len(f"{key}={value}") for key, value in env.items())
         except ValueError as error:
             crontab.problems.append(Problem(crontab.path, number, str(error)))
+        if copied > MAX_COPIED_CHARACTERS:
+            message = f"copied to each job, the settings take more than {MAX_COPIED_CHARACTERS:,} characters"
+            return _refused(crontab.path, number, message)
         comment = ()
     return crontab
+
+
+def _refused(path: Path, line: int | None, message: str) -> Crontab:
+    return Crontab(path, problems=[Problem(path, line, message)])
 
 
 def _unquoted(value: str) -> str:

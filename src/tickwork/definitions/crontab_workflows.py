@@ -29,21 +29,23 @@ class Conversion:
     """Where a workflow will differ from its job until someone edits it."""
 
 
-def convert_crontab(crontab: Crontab, *, labels: Sequence[str] = (), user: str | None = None) -> Conversion:
-    """`user` is whose crontab it is, where its lines do not say."""
+def convert_crontab(
+    crontab: Crontab, *, labels: Sequence[str] = (), user: str | None = None, mail_to: Sequence[str] = ()
+) -> Conversion:
+    """`user` is whose crontab it is, where its lines do not say. `mail_to` stands for the machine's own mailboxes."""
     conversion = Conversion(problems=list(crontab.problems))
     uses: Counter[str] = Counter()
     noted: set[str] = set()
     for job in crontab.jobs:
         name = _name(job, job.user or user, labels)
         uses[name] += 1
-        data = _workflow(job, name if uses[name] == 1 else f"{name}-{uses[name]}", job.user or user, labels)
+        data = _workflow(job, name if uses[name] == 1 else f"{name}-{uses[name]}", job.user or user, labels, mail_to)
         try:
             conversion.workflows.append(Workflow.from_data(data))
         except InvalidInputError as error:
             conversion.problems.append(Problem(crontab.path, job.line, str(error)))
             continue
-        for note in _notes(job, job.user or user):
+        for note in [*(() if mail_to else _mail_notes(job)), *_notes(job, job.user or user)]:
             if note not in noted:
                 noted.add(note)
                 conversion.notes.append(Problem(crontab.path, job.line, note))
@@ -51,7 +53,9 @@ def convert_crontab(crontab: Crontab, *, labels: Sequence[str] = (), user: str |
     return conversion
 
 
-def _workflow(job: Job, workflow_id: str, user: str | None, labels: Sequence[str]) -> dict[str, Json]:
+def _workflow(
+    job: Job, workflow_id: str, user: str | None, labels: Sequence[str], mail_to: Sequence[str]
+) -> dict[str, Json]:
     schedule: dict[str, Json] = {"boot": True}
     if not job.at_boot:
         schedule = _given(cron=job.cron, timezone=job.tz, overlap="allow", catchup="none")
@@ -68,12 +72,15 @@ def _workflow(job: Job, workflow_id: str, user: str | None, labels: Sequence[str
     comment = "\n".join(job.comment)
     title = job.comment[0][:100] if job.comment else ""
     events = [] if job.env.get("MAILTO") == "" else ["output", "failure"]
+    addresses, mailboxes = _recipients(job)
+    if mailboxes or "MAILTO" not in job.env:
+        addresses += [each for each in mail_to if each not in addresses]
     return _given(
         id=workflow_id,
         title=title,
         description=comment if comment != title else None,
         labels=list(labels),
-        notify={"on": events, **_given(to=_recipients(job)[0])},
+        notify={"on": events, **_given(to=addresses)},
         triggers=[schedule],
         steps=[step],
     )
@@ -98,13 +105,18 @@ def _recipients(job: Job) -> tuple[list[str], list[str]]:
     return addresses, others
 
 
-def _notes(job: Job, user: str | None) -> list[str]:
+def _mail_notes(job: Job) -> list[str]:
     notes = [
-        f'MAILTO names "{name}", which is no full mail address and gets no mail; put an address in notify.to'
+        f'MAILTO names "{name}", which is no full mail address and gets no mail; import with --mail-to ADDRESS'
         for name in _recipients(job)[1]
     ]
     if "MAILTO" not in job.env:
-        notes.append("without MAILTO, cron mailed output to the crontab's owner; put an address in notify.to")
+        notes.append("without MAILTO, cron mailed output to the crontab's owner; import with --mail-to ADDRESS")
+    return notes
+
+
+def _notes(job: Job, user: str | None) -> list[str]:
+    notes = []
     if user is None:
         notes.append("these jobs will run as the worker's user; if they are someone else's, import with --user NAME")
     else:

@@ -16,9 +16,9 @@ from tickwork.model.runs import Cause, Gap, NewRun, Route, RunState
 from tickwork.model.workflows import StoredWorkflow
 from tickwork.store.boots import BootTrigger, answer_boot, unanswered_boot_triggers
 from tickwork.store.database import Database
+from tickwork.store.due_history import version_at
 from tickwork.store.gates import lock_gates
 from tickwork.store.nodes import live_nodes
-from tickwork.store.outlook import version_at
 from tickwork.store.positions import Fired
 from tickwork.store.queue import add_gaps, add_runs
 from tickwork.store.transaction import Transaction

@@ -15,10 +15,10 @@ from tickwork.operations.views import Moment, View, moment
 from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.timetable import timetable
 from tickwork.schedules.zones import parse_instant
+from tickwork.store.backfill import add_backfill, backfilled, withdraw_backfill
+from tickwork.store.due_history import ever_declared_triggers, records_due
 from tickwork.store.gates import lock_gates
-from tickwork.store.outlook import ever_declared_triggers, records_due
-from tickwork.store.outlook_backfills import add_backfill, backfilled, withdraw_backfill
-from tickwork.store.outlook_pruning import pruned_until
+from tickwork.store.pruned_history import pruned_until
 from tickwork.store.transaction import Transaction
 from tickwork.store.triggers import declared_triggers
 
@@ -162,7 +162,7 @@ def _plan(
         unknown |= may_have_run
     unknown -= done
     times = [time for time in working if time not in done and (force or time not in unknown)]
-    zone, gate = table.timing.timezone, None if trigger.overlap == "allow" else trigger.id
+    zone, gate = table.timing.timezone, _overlap_gate(workflow, trigger)
     view = BackfilledSchedule(
         trigger=trigger.name,
         until=moment(until, zone),
@@ -175,6 +175,14 @@ def _plan(
         last_due_at=moment(max(times, default=None), zone),
     )
     return view, [NewRun(workflow.route, time, trigger.id, trigger.variables, None, gate) for time in times]
+
+
+def _overlap_gate(workflow: StoredWorkflow, trigger: StoredTrigger) -> int | None:
+    if trigger.overlap != "allow":
+        return trigger.id
+    # Running work is never interrupted, so with no limit a backfill would take every slot. It gets a gate of its own,
+    # which is no schedule's, so that live runs do not wait for it.
+    return None if workflow.route.concurrency else -trigger.id
 
 
 def _history(tx: Transaction, trigger: StoredTrigger, times: Sequence[int]) -> tuple[set[int], set[int]]:

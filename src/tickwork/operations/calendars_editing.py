@@ -27,10 +27,10 @@ from tickwork.schedules.timetable import Timetable, timetable
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.zones import machine_zone_name, zone
 from tickwork.store import calendars as store
+from tickwork.store.due_history import records_due
 from tickwork.store.gates import lock_gates
-from tickwork.store.outlook import records_due
-from tickwork.store.outlook_pruning import pruned_until
 from tickwork.store.positions import routes_of
+from tickwork.store.pruned_history import pruned_until
 from tickwork.store.queue import add_gaps
 from tickwork.store.transaction import Transaction
 

@@ -14,8 +14,7 @@ from typing import NamedTuple
 from tickwork.model.runs import BACKFILL_RANK, Stage
 from tickwork.operations.forecast_simulation import Gate, Job, Lane, Run, Simulation, Worker
 from tickwork.schedules.timetable import Timetable, timetable
-from tickwork.store.nodes import live_nodes
-from tickwork.store.outlook_load import (
+from tickwork.store.forecast import (
     ComingSchedule,
     QueuedRun,
     coming_schedules,
@@ -23,6 +22,7 @@ from tickwork.store.outlook_load import (
     queued_runs,
     usual_durations,
 )
+from tickwork.store.nodes import live_nodes
 from tickwork.store.queue import gate_or_none
 from tickwork.store.transaction import Transaction
 

@@ -28,10 +28,17 @@ class ImportedCrontab(View):
 
 
 def import_crontab(
-    caller: Caller, text: str, *, system: bool = False, labels: Sequence[str] = (), user: str | None = None
+    caller: Caller,
+    text: str,
+    *,
+    system: bool = False,
+    labels: Sequence[str] = (),
+    user: str | None = None,
+    mail_to: Sequence[str] = (),
 ) -> ImportedCrontab:
     caller.require(Role.VIEWER)
-    conversion = convert_crontab(read_crontab(text.removeprefix("\ufeff"), system=system), labels=labels, user=user)
+    crontab = read_crontab(text.removeprefix("\ufeff"), system=system)
+    conversion = convert_crontab(crontab, labels=labels, user=user, mail_to=mail_to)
     workflows = [workflow.to_data() for workflow in conversion.workflows]
     return ImportedCrontab(
         workflows=workflows,

@@ -15,8 +15,8 @@ from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.spans import parse_spans
 from tickwork.schedules.timetable import timetable
 from tickwork.schedules.zones import zone as named_zone
+from tickwork.store.due_history import ever_declared_triggers, last_finished, unfinished_runs
 from tickwork.store.nodes import live_nodes
-from tickwork.store.outlook import ever_declared_triggers, last_finished, unfinished_runs
 from tickwork.store.transaction import Transaction
 from tickwork.store.triggers import keyed_schedules
 

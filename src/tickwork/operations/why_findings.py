@@ -13,9 +13,9 @@ from tickwork.operations.why_phrases import OPTIONAL_PARTS, PHRASES
 from tickwork.schedules.days import day_date
 from tickwork.schedules.phrases import LANGUAGES, Phrases
 from tickwork.schedules.timetable import Timetable, timetable
+from tickwork.store.due_history import run_before
 from tickwork.store.history import StoredRun, earlier_attempts
 from tickwork.store.nodes import nodes_by_id
-from tickwork.store.outlook import run_before
 from tickwork.store.transaction import Transaction
 
 LATE_MS = 5000
@@ -86,9 +86,13 @@ class Findings:
         """`due` is the one of its due times that was asked about."""
         facts: dict[str, Json] = {"due": self.time(due), "reason": gap.reason}
         kind, ends = str(gap.cause), {"first": self.time(gap.due_at), "last": self.time(gap.last_due_at)}
+        if kind == Cause.FILTER:
+            facts["filter"] = str(gap.reason).removeprefix("left out by the filter: ")
         if kind == Cause.FILTER and gap.size > 1:
             # Items keep no timetable, so when each of them came is not known.
-            self.add("filter_stretch", gap.trigger, gap.id, count=gap.size, reason=gap.reason, **ends)
+            self.add(
+                "filter_stretch", gap.trigger, gap.id, count=gap.size, reason=gap.reason, filter=facts["filter"], **ends
+            )
             return
         if kind == Cause.PAUSE:
             facts["who"] = str(gap.reason).removeprefix("paused by ")

@@ -135,13 +135,13 @@ PHRASES = {
     "skipped": ("{due} was skipped: {reason}.", "{due} はスキップしました（{reason}）。", "{due} 已跳过（{reason}）。"),
     "filter": (
         "An item arrived at {due} and was {reason}.",
-        "{due} に届いた項目はフィルターで除外されました（{reason}）。",
-        "{due} 收到的条目被过滤掉了（{reason}）。",
+        "{due} に届いた項目はフィルターで除外されました（{filter}）。",
+        "{due} 收到的条目被过滤掉了（{filter}）。",
     ),
     "filter_stretch": (
         "All {count} items that arrived from {first} to {last} were {reason}.",
-        "{first} から {last} までに届いた {count} 件はすべてフィルターで除外されました（{reason}）。",
-        "从 {first} 到 {last} 收到的 {count} 个条目全部被过滤掉了（{reason}）。",
+        "{first} から {last} までに届いた {count} 件はすべてフィルターで除外されました（{filter}）。",
+        "从 {first} 到 {last} 收到的 {count} 个条目全部被过滤掉了（{filter}）。",
     ),
     "unreadable": (
         "An item arrived at {due} and could not be read: {reason}.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from tickwork.schedules.calendar_csv import OwnDays
@@ -12,8 +12,13 @@ from tickwork.schedules.errors import ScheduleError, quoted
 from tickwork.schedules.typed_text import plain
 
 MAX_CHARACTERS = 5_000_000
-LAST_REPEAT = date(2099, 12, 31)
+MAX_RULES = 200
+MAX_RULE_CHARACTERS = 200
+FIRST_REPEAT, LAST_REPEAT = date(1900, 1, 1), date(2099, 12, 31)
 
+# dateutil seeks a rule's next day until the year 9999. The calendar repeats every 400 years, so a rule that is followed
+# this much later gives the same days, and a search in vain ends soon.
+_LATER = date(9600, 1, 1) - date(2000, 1, 1)
 _OPEN = re.compile(
     r"^OPEN(?:$|:)|[(\[](?:OPEN|班)[)\]]|补班|補班|(?<!不)上班|(?<![非不])(?:営業日|出勤日)|臨時営業|振替出勤"
 )
@@ -25,18 +30,22 @@ def read_ics_days(text: str) -> OwnDays:
 
     if len(text) > MAX_CHARACTERS:
         raise ScheduleError(f"the calendar file is longer than {MAX_CHARACTERS:,} characters", "file")
-    lines = [line.rstrip() for line in text.removeprefix("\ufeff").strip().encode().splitlines()]
+    lines = [line.rstrip() for line in text.removeprefix("\ufeff").strip().encode(errors="replace").splitlines()]
     try:
         # Bytes, because icalendar takes a string of one line for the path of a file to read.
         calendars: Any = Calendar.from_ical(b"\r\n".join(filter(None, lines)), multiple=True)
-    except ValueError as error:
+    except Exception as error:
+        # Not only ValueError: icalendar passes on whatever zoneinfo raises for a bad TZID.
         raise ScheduleError(f"this is not an iCalendar file: {str(error)[:200]}", "file") from None
     if not calendars:
         raise ScheduleError("this is not a whole iCalendar file, from BEGIN:VCALENDAR to END:VCALENDAR", "file")
     events = [event for calendar in calendars for event in calendar.walk("VEVENT")]
+    if sum(len(_all(event, "RRULE")) for event in events) > MAX_RULES:
+        raise ScheduleError(f"the calendar file has more than {MAX_RULES} repeating events", "file")
     replaced: dict[str, set[date]] = {}
     closed: set[date] = set()
     opened: set[date] = set()
+    counted = 0
     # Edited occurrences come first, so that their series can leave them out.
     for event in sorted(events, key=lambda event: "RECURRENCE-ID" not in event):
         title, uid = str(event.get("SUMMARY", "")), str(event.get("UID"))
@@ -51,17 +60,17 @@ def read_ics_days(text: str) -> OwnDays:
                 continue
             labels = [title, *(str(name) for group in _all(event, "CATEGORIES") for name in group.cats)]
             days = opened if any(_OPEN.search(plain(label)) for label in labels) else closed
-            days.update(islice(_days(event, left_out), MAX_DAYS + 1))
-        except (ValueError, TypeError, OverflowError) as error:
+            own = list(islice(_days(event, left_out), MAX_DAYS + 1))
+            days.update(own)
+        except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
             raise ScheduleError(f"event {quoted(title)}: {error}", "file") from None
-        if len(closed) + len(opened) > MAX_DAYS:
+        # Counted with their overlaps, or overlapping events could be cut short in silence, or take without end.
+        if (counted := counted + len(own)) > MAX_DAYS:
             raise ScheduleError(f"event {quoted(title)}: more than {MAX_DAYS} days", "file")
     return OwnDays(tuple(sorted(closed - opened)), tuple(sorted(opened)))
 
 
 def _days(event: Any, left_out: set[date]) -> Iterator[date]:
-    from dateutil.rrule import rrulestr  # type: ignore[import-untyped]
-
     start, end = event.start, event.end
     length = max(1, (_day(end) - _day(start)).days)
     if isinstance(start, datetime):
@@ -70,13 +79,29 @@ def _days(event: Any, left_out: set[date]) -> Iterator[date]:
         length = max(1, (_day(end + timedelta(minutes=1)) - _day(start)).days)
     firsts = {_day(start), *_listed(event, "RDATE")}
     for rule in _all(event, "RRULE"):
-        text = rule.to_ical().decode()
-        if re.search(r"HOUR|MINUTE|SECOND|INTERVAL=(?:0+(?:;|$)|-)", text):
-            raise ValueError(f"it cannot repeat by whole days with the rule {text}")
-        repeats = map(_day, rrulestr(text, dtstart=datetime.combine(_day(start), time()), ignoretz=True))
-        firsts.update(takewhile(LAST_REPEAT.__ge__, repeats))
+        firsts.update(_repeats(rule, _day(start)))
     for first in firsts - left_out - _listed(event, "EXDATE"):
         yield from (first + timedelta(n) for n in range(length))
+
+
+def _repeats(rule: Any, start: date) -> Iterator[date]:
+    from dateutil.rrule import rrulestr  # type: ignore[import-untyped]
+
+    last = min([LAST_REPEAT, *map(_day, rule.pop("UNTIL", ()))])
+    text = rule.to_ical().decode()
+    if len(text) > MAX_RULE_CHARACTERS:
+        raise ValueError(f"its repeat rule is longer than {MAX_RULE_CHARACTERS} characters")
+    if re.search(r"HOUR|MINUTE|SECOND|EASTER|DAILY.*BYSETPOS|INTERVAL=(?:0+(?:;|$)|-)", text):
+        raise ValueError(f"it cannot repeat by whole days with the rule {text}")
+    if not FIRST_REPEAT <= start <= LAST_REPEAT:
+        raise ValueError(f"it repeats from a year outside {FIRST_REPEAT.year}-{LAST_REPEAT.year}")
+    days = (each.date() - _LATER for each in rrulestr(text, dtstart=start + _LATER))
+    try:
+        first = next(days)
+    except (StopIteration, IndexError):
+        # The second is dateutil's answer to a weekday such as the ninth Monday of a month.
+        raise ValueError(f"no day matches its repeat rule {text}") from None
+    return takewhile(last.__ge__, chain([first], days))
 
 
 def _all(event: Any, name: str) -> list[Any]:

@@ -25,11 +25,13 @@ _HINTS = {
 @lru_cache(maxsize=1024)
 def zone(name: str) -> ZoneInfo:
     """Return the IANA zone of this name, in any letter case."""
+    # zoneinfo imports a package for each part of the name, which fails in odd ways. No real name is this long.
+    name = name[:100]
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
         known = {key.upper(): key for key in sorted(available_timezones())}
-    wanted = plain(name[:100]).replace(" ", "_")
+    wanted = plain(name).replace(" ", "_")
     if wanted in known:
         return ZoneInfo(known[wanted])
 

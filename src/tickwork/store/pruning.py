@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import delete, func, select
 
-from tickwork.store.outlook_pruning import note_pruning
+from tickwork.store.pruned_history import note_pruning
 from tickwork.store.sql import among
 from tickwork.store.tables.runs import runs
 from tickwork.store.transaction import Transaction

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from tickwork.api.bodies import RequestBody
 from tickwork.api.dependencies import CurrentCaller
 from tickwork.api.routing import new_router
-from tickwork.definitions.fields import Label
+from tickwork.definitions.fields import Address, Label
 from tickwork.operations import imports
 
 router = new_router("imports")
@@ -20,6 +20,8 @@ class CrontabRequest(RequestBody):
     labels: list[Label] = Field(default=[], max_length=100)
     user: str | None = None
     """Whose crontab it is."""
+    mail_to: list[Address] = Field(default=[], max_length=100)
+    """Who gets the mail that cron left in a local mailbox: with MAILTO=root, or no MAILTO."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -31,4 +33,6 @@ class CrontabRequest(RequestBody):
 @router.post("/imports/crontab")
 def import_crontab(caller: CurrentCaller, body: CrontabRequest) -> imports.ImportedCrontab:
     """A crontab's jobs as workflows, with the lines that could not be read. Stores nothing."""
-    return imports.import_crontab(caller, body.text, system=body.system, labels=body.labels, user=body.user)
+    return imports.import_crontab(
+        caller, body.text, system=body.system, labels=body.labels, user=body.user, mail_to=body.mail_to
+    )

@@ -25,7 +25,7 @@ def backfilled(tx: Transaction, workflow_id: int, trigger_id: int, due_times: Co
 
 
 def add_backfill(tx: Transaction, new_runs: Sequence[NewRun]) -> list[int]:
-    """Queue them behind all other work, and one at a time where their schedule does not overlap."""
+    """Queue them behind all other work, and one at a time where they have an overlap gate."""
     last = [
         run._replace(route=run.route._replace(priority=-BACKFILL_RANK), behind_overlap=run.overlap_gate is not None)
         for run in new_runs
