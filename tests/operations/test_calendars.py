@@ -8,7 +8,7 @@ from tickwork.operations.backfill import backfill
 from tickwork.operations.calendars import get_calendar, list_calendars
 from tickwork.operations.calendars_editing import CalendarEdit, edit_calendar, import_calendar, remove_calendar
 from tickwork.operations.keyed_schedules import get_schedule, save_schedules
-from tickwork.operations.workflows import get_workflow, pause_workflow, resume_workflow
+from tickwork.operations.workflows import get_workflow, pause_workflow, reset_workflow, resume_workflow
 
 one_database = pytest.mark.one_database
 # 25 March 2027 is a Thursday.
@@ -95,6 +95,24 @@ def test_a_time_that_ran_the_day_before_does_not_run_again_when_the_holiday_is_w
     assert dated(rig) == [("succeeded", "03-24 10:00"), ("skipped", "03-25 10:00")]
     assert "had already run for 2027-03-24" in rig.runs()[1].reason
     assert backfill(rig.caller, "job", "2027-03-01", "2027-03-25").count == 0
+
+
+@pytest.mark.parametrize("steps", ["open reset", "open disable enable", "disable open enable", "open drop enable"])
+def test_starting_from_now_does_not_repeat_a_time_that_ran_the_day_before(rig, steps):
+    edit(rig, closed=["2027-03-25"])
+    rig.apply(workflow(PAYDAY + "previous"))
+    live_through(rig, node := rig.node(), "2027-03-24 10:00")
+    actions = {
+        "open": lambda: edit(rig, clear=["2027-03-25"]),
+        "reset": lambda: reset_workflow(rig.caller, "job"),
+        "disable": lambda: rig.apply(workflow(PAYDAY + "previous", more="enabled: false")),
+        "drop": lambda: rig.apply(workflow("id: hook, webhook: {}")),
+        "enable": lambda: rig.apply(workflow(PAYDAY + "previous")),
+    }
+    for step in steps.split():
+        actions[step]()
+    live_through(rig, node, "2027-03-25 10:00")
+    assert (dated(rig), next_due(rig)) == ([("succeeded", "03-24 10:00"), ("skipped", "03-25 10:00")], "04-23 10:00")
 
 
 @one_database

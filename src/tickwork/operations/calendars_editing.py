@@ -29,7 +29,7 @@ from tickwork.schedules.zones import machine_zone_name, zone
 from tickwork.store import calendars as store
 from tickwork.store.due_history import records_due
 from tickwork.store.gates import lock_gates
-from tickwork.store.positions import routes_of
+from tickwork.store.positions import already_run, first_due_time, routes_of
 from tickwork.store.pruned_history import pruned_until
 from tickwork.store.queue import add_gaps
 from tickwork.store.transaction import Transaction
@@ -196,7 +196,9 @@ def _retime(tx: Transaction, caller: Caller, calendar: Calendar) -> list[MovedSc
     with_calendar = cache(lambda timing: replace(Timing.from_text(timing), calendar=calendar).to_text())
     rows = []
     moved: list[MovedSchedule] = []
-    for user in store.calendar_users(tx, caller.workspace.id, calendar.name):
+    users = store.calendar_users(tx, caller.workspace.id, calendar.name)
+    ran = already_run(tx, [user.trigger_id for user in users if not user.active])
+    for user in users:
         timing, position = with_calendar(user.timing), user.next_due_at
         try:
             old, new = timetable(user.timing), timetable(timing)
@@ -204,8 +206,11 @@ def _retime(tx: Transaction, caller: Caller, calendar: Calendar) -> list[MovedSc
             if user.retired:
                 continue
             raise ConflictError(f'with this edit, trigger "{user.trigger}" of "{user.workflow}": {error}') from None
-        if user.active and user.runs_left != 0:
-            position, done = carry_position(old, new, position, tx.now, partial(_has_run, tx, user.trigger_id))
+        if user.runs_left != 0:
+            # One that is switched off has no position, and must still not repeat a time when it is switched on.
+            stands = position if user.active else first_due_time(user.timing, None, tx.now, ran.get(user.trigger_id))
+            carried, done = carry_position(old, new, stands, tx.now, partial(_has_run, tx, user.trigger_id))
+            position = carried if user.active else None
             if done is not None:
                 _record_as_done(tx, user, new, done)
         rows.append((user.trigger_id, timing, position))

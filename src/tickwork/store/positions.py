@@ -3,18 +3,19 @@
 Everything here takes the gate lock, so a due time is read and accounted for by one transaction alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Integer, Text, bindparam, func, select, update
 
 from tickwork.model.firing import DueSchedule, Firing, Start, plan_settling
-from tickwork.model.runs import BACKFILL_RANK, Gap, NewRun, Route, Stage
+from tickwork.model.runs import BACKFILL_RANK, Cause, Gap, NewRun, Route, RunState, Stage
+from tickwork.schedules.days import DAY_MS
 from tickwork.schedules.timetable import timetable
 from tickwork.store.attempts import cancel_overlapping
 from tickwork.store.gates import admit, lock_gates
 from tickwork.store.queue import NOW, add_gaps, add_runs, extend_gaps, fit_reason
-from tickwork.store.sql import Batch, Prepared, constant
+from tickwork.store.sql import Batch, Prepared, among, constant
 from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
@@ -174,17 +175,35 @@ def restart(tx: Transaction, which: ColumnElement[bool]) -> None:
     query = select(triggers.c.id, triggers.c.timing, triggers.c.runs_left, active).join_from(triggers, workflows)
     found = tx.execute(query.where(which, triggers.c.timing.is_not(None))).all()
     settle(tx, [row.id for row in found])
-    rows = []
+    rows, ran = [], already_run(tx, [row.id for row in found])
     for trigger_id, timing, runs_left, is_active in found:
-        due_at = first_due_time(timing, runs_left, tx.now) if is_active else None
+        due_at = first_due_time(timing, runs_left, tx.now, ran.get(trigger_id)) if is_active else None
         rows.append((trigger_id, due_at, due_at, runs_left, None, None))
     tx.rows(_MOVE, rows, now=tx.now)
 
 
-def first_due_time(timing: str | None, runs_left: int | None, now: int) -> int | None:
+def already_run(tx: Transaction, trigger_ids: Collection[int]) -> dict[int, range]:
+    """The coming due times that had already run on another day when an edit of their calendar moved them."""
+    if not trigger_ids:
+        return {}
+    with_calendar = select(triggers.c.id).where(among(triggers.c.id, trigger_ids), triggers.c.calendar.is_not(None))
+    query = select(runs.c.trigger_id, runs.c.due_at, runs.c.last_due_at).where(
+        runs.c.trigger_id.in_(with_calendar),
+        runs.c.due_at > tx.now - DAY_MS,
+        runs.c.last_due_at > tx.now,
+        runs.c.state == RunState.SKIPPED.value,
+        runs.c.cause == Cause.EDIT.value,
+    )
+    return {trigger_id: range(first, last + 1) for trigger_id, first, last in tx.execute(query.order_by(runs.c.id))}
+
+
+def first_due_time(timing: str | None, runs_left: int | None, now: int, ran: range | None = None) -> int | None:
+    """`ran` is the schedule's entry in `already_run`."""
     if timing is None or (runs_left is not None and runs_left <= 0):
         return None
-    return timetable(timing).next_after(now)
+    table = timetable(timing)
+    due_at = table.next_after(now)
+    return table.next_after(ran[-1]) if ran and due_at is not None and due_at in ran else due_at
 
 
 def stranded_schedules(tx: Transaction, later_than: int) -> list[int]:

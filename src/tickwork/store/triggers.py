@@ -11,7 +11,7 @@ from tickwork.model.succession import successors
 from tickwork.model.workflows import StoredTrigger, TriggerDraft
 from tickwork.schedules.timing import Timing
 from tickwork.store.gates import lock_gates
-from tickwork.store.positions import IS_ACTIVE, first_due_time, restart, routes_of, settle
+from tickwork.store.positions import IS_ACTIVE, already_run, first_due_time, restart, routes_of, settle
 from tickwork.store.queue import NOW, add_gaps
 from tickwork.store.rerouting import move_overlap, regate_overlap
 from tickwork.store.sql import Batch, Prepared, among
@@ -57,6 +57,7 @@ def save_triggers(tx: Transaction, drafts: Sequence[tuple[int, TriggerDraft]], d
     running = among(workflows.c.id, {workflow_id for workflow_id, _ in wanted}) & IS_ACTIVE
     active = set(tx.execute(select(workflows.c.id).where(running)).scalars())
     settle(tx, [old.id for key, old in stored.items() if old.timing != wanted[key].timing])
+    ran = already_run(tx, [old.id for key, old in stored.items() if wanted[key].calendar])
     added, changed, too_late = [], [], []
     for key, draft in wanted.items():
         old = stored.get(key)
@@ -67,7 +68,8 @@ def save_triggers(tx: Transaction, drafts: Sequence[tuple[int, TriggerDraft]], d
         if old and not retimed and old.next_due_at is not None and runs_left != 0:
             due_at: int | None = old.next_due_at
         else:
-            due_at = first_due_time(draft.timing, runs_left, tx.now) if key[0] in active else None
+            its_ran = ran.get(old.id) if old else None
+            due_at = first_due_time(draft.timing, runs_left, tx.now, its_ran) if key[0] in active else None
         if retimed and due_at is None and draft.kind == "at" and key[0] in active:
             too_late.append(key)
         if old is None:
