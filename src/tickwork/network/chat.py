@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from tickwork.model.connection import Connection
-from tickwork.model.errors import SetupError
+from tickwork.model.extras import missing_extra
 from tickwork.network.errors import AddressRefusedError, NetworkError
 
 TIMEOUT_SECONDS = 10.0
@@ -81,7 +81,7 @@ def _apprise() -> Any:
     try:
         import apprise
     except ImportError:
-        raise SetupError("chat messages need Apprise: pip install 'tickwork[chat]'") from None
+        raise missing_extra("chat", "a chat message") from None
     # Its warnings quote tokens.
     logging.getLogger("apprise").propagate = False
     return apprise

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tickwork.model.connection import Connection
-from tickwork.model.errors import SetupError
+from tickwork.model.extras import missing_extra
 from tickwork.network import guard
 from tickwork.network.binding import parse_url, require_covered
 from tickwork.sources.base import SourceError
@@ -19,7 +19,7 @@ try:
     import s3fs
     from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
 except ImportError:
-    raise SetupError("S3 folders need an extra: in Tickwork's folder, run pip install '.[s3]'") from None
+    raise missing_extra("s3", "an S3 folder") from None
 
 _QUIET_SECONDS = 30
 _CALL_SECONDS = 300

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tickwork.model.connection import Connection
-from tickwork.model.errors import SetupError
+from tickwork.model.extras import missing_extra
 from tickwork.network import guard
 from tickwork.network.syntax import climbs
 from tickwork.sources.base import SourceError
@@ -19,7 +19,7 @@ try:
     import paramiko
     from fsspec.implementations.sftp import SFTPFileSystem
 except ImportError:
-    raise SetupError("SFTP folders need an extra: in Tickwork's folder, run pip install '.[sftp]'") from None
+    raise missing_extra("sftp", "an SFTP folder") from None
 
 _QUIET_SECONDS = 30
 _SESSION_SECONDS = 600

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tickwork.model.errors import SetupError
+from tickwork.model.extras import missing_extra
 from tickwork.steps.children.loading import in_child
 from tickwork.steps.run import Run
 from tickwork.tasks.app import Tickwork
@@ -24,7 +24,7 @@ def load_project() -> None:
     try:
         import django  # type: ignore[import-untyped]
     except ImportError:
-        raise SetupError("use_django needs Django: pip install django") from None
+        raise missing_extra("django", "use_django") from None
     from django.apps import apps  # type: ignore[import-untyped]
     from django.utils.module_loading import autodiscover_modules  # type: ignore[import-untyped]
 
