@@ -16,6 +16,7 @@ from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from tickwork.model.errors import SetupError
 from tickwork.server.pacing import Paced
+from tickwork.server.protocol import BoundedProtocol
 
 # Well above what sign-ins, or a few callers' slow requests, can hold. They are made as they are needed.
 HANDLER_THREADS = 100
@@ -51,6 +52,7 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[None]:
     sys.setswitchinterval(SWITCH_SECONDS)
     config = uvicorn.Config(
         Paced(app),
+        http=BoundedProtocol,
         log_config=None,
         # Addresses hold secrets: those of webhooks, invitations and the set-up link.
         access_log=False,
