@@ -75,3 +75,11 @@ def test_a_bad_file_is_refused_with_its_cause(tickwork, tmp_path, name, content,
 def test_a_run_finds_its_set_however_the_name_is_typed(tickwork):
     tickwork("set", "save", "greet", "データ", "--var", "name=Ann")
     assert tickwork("run", "greet", "--set", " テ\u3099ータ\u3000", "--wait").out == "Hello, Ann\n"
+
+
+@pytest.mark.one_database
+def test_a_saved_value_has_the_type_of_the_workflows_own(tickwork, tmp_path):
+    (tmp_path / "tidy.yaml").write_text("{id: tidy, variables: {delete: true, days: 7}, steps: [{text: x}]}")
+    tickwork("apply", tmp_path / "tidy.yaml")
+    assert tickwork.json("set", "save", "tidy", "dry", "--var", "delete=false")["variables"] == {"delete": False}
+    assert tickwork.json("set", "edit", "tidy", "dry", "--var", "days=30")["variables"] == {"delete": False, "days": 30}

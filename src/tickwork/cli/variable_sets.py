@@ -12,6 +12,7 @@ from tickwork.model.errors import InvalidInputError
 from tickwork.model.values import Variables
 
 if TYPE_CHECKING:
+    from tickwork.operations.caller import Caller
     from tickwork.operations.variable_sets import VariableSet
 
 commands = typer.Typer(no_args_is_help=True, help="Keep sample variables on a workflow, for `run --set`.")
@@ -66,8 +67,8 @@ def save(
         raise InvalidInputError("say what the set holds: --var, --file, --run or --trigger")
     if run is not None and trigger is not None:
         raise InvalidInputError("give --run or --trigger, not both")
-    variables = {**(read_variables(file) if file else {}), **parse_assignments(assignments or ())}
     caller = caller_of(context)
+    variables = {**(read_variables(file) if file else {}), **_assigned(caller, workflow, assignments)}
     if trigger is None:
         saved = save_variable_set(caller, workflow, name, variables, run=run)
     else:
@@ -88,8 +89,9 @@ def edit(
     """Change some of a variable set's values, and keep the rest."""
     from tickwork.operations.variable_sets import edit_variable_set
 
-    changes = parse_assignments(assignments or ())
-    _report(edit_variable_set(caller_of(context), workflow, name, changes, unset or ()), as_json)
+    caller = caller_of(context)
+    changes = _assigned(caller, workflow, assignments)
+    _report(edit_variable_set(caller, workflow, name, changes, unset or ()), as_json)
 
 
 @commands.command()
@@ -103,6 +105,12 @@ def delete(context: typer.Context, workflow: WorkflowId, name: SetName) -> None:
 
 def print_variables(variables: Variables, empty: str) -> None:
     print_table(("variable", "value"), [(name, as_text(value)) for name, value in variables.items()], empty)
+
+
+def _assigned(caller: "Caller", workflow: str, assignments: list[str] | None) -> Variables:
+    from tickwork.operations.workflows import export_workflows
+
+    return parse_assignments(assignments or (), export_workflows(caller, [workflow])[0].get("variables", {}))
 
 
 def _values(variable_set: "VariableSet") -> Variables:
