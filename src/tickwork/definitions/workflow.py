@@ -43,7 +43,7 @@ _GIVEN_NAMES = frozenset({"steps", "run", "event", "item", "batch"})
 
 class Concurrency(Spec):
     limit: int = Field(ge=1, le=1_000_000)
-    key: Template | None = Field(default=None, min_length=1)
+    key: Template | None = Field(default=None, min_length=1, max_length=1000)
     """Runs whose keys render alike share the limit, whatever their workflow."""
 
     @field_validator("key")

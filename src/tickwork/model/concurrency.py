@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 
 from tickwork.model.runs import Route, run_variables
-from tickwork.model.templates import render
+from tickwork.model.templates import render_key
 from tickwork.model.values import Variables, storable
 
 MAX_GATE_CHARACTERS = 200
@@ -35,7 +35,7 @@ def limit_gate(route: Route, variables: str | None, event: str | None) -> tuple[
     limit = _limit(route.concurrency)
     if limit.key is None:
         return f"#{route.workflow_id}", limit.limit
-    key = storable(render(limit.key, run_variables(limit.variables, variables, event)))
+    key = storable(render_key(limit.key, run_variables(limit.variables, variables, event)))
     if len(key) > MAX_GATE_CHARACTERS:
         key = hashlib.sha256(key.encode()).hexdigest()
     return f"{route.workspace_id}:{key}", limit.limit

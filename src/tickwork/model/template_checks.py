@@ -30,6 +30,13 @@ def _each_has(values: Any, *, attribute: object, **options: object) -> Any:
     return values
 
 
+def _factor(value: Any) -> Any:
+    """The engine repeats a list for free, and then takes no fuel for comparing or printing it."""
+    if value is not None and not isinstance(value, int | float | str):
+        raise ValueError("only numbers and text can be multiplied")
+    return value
+
+
 def _in_order(*chain: Any) -> bool:
     """`a, "<", b, "<=", c`. To the engine, any text is greater than any number."""
     values = [plain(each) for each in chain[::2]]
@@ -48,5 +55,5 @@ def _number(value: Any) -> float:
     raise ValueError(f'"{as_text(value)[:60]}" is compared with a number, and is not one')
 
 
-FILTERS: dict[str, Callable[..., object]] = {"_text": _text, "_each_has": _each_has}
+FILTERS: dict[str, Callable[..., object]] = {"_text": _text, "_each_has": _each_has, "_factor": _factor}
 GLOBALS = {"_absent": _Absent(), "_in_order": _in_order}

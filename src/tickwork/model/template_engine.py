@@ -9,15 +9,17 @@ from urllib.parse import quote, urlencode
 import minijinja
 
 from tickwork.model import template_checks
+from tickwork.model.template_allowance import ALLOWANCE, TOO_MUCH
 from tickwork.model.template_dates import date_filters
 from tickwork.model.template_values import as_text, plain
 from tickwork.model.values import Json
 
 # Enough to loop over, or encode, the largest variables that a run may have.
 FUEL = 3_000_000
+# A concurrency key is rendered inside the scheduler's transaction, where every workflow waits for it.
+KEY_FUEL = 2000
 # Fuel does not count what our own filters do, and a render holds up the worker's loop.
 MAX_CPU_SECONDS = 1.0
-TOO_MUCH = "it does too much work, or makes too much text"
 DICT_METHODS = frozenset({"get", "items", "keys", "values"})
 _CALLS_PER_LOOK = 16
 
@@ -25,13 +27,18 @@ _CALLS_PER_LOOK = 16
 def _join(values: Any, separator: Any = "") -> str:
     if values is None:
         raise ValueError("join needs a list, not null")
-    return as_text(separator).join(map(as_text, values))
+    between, texts = as_text(separator), []
+    for value in values:
+        texts.append(as_text(value))
+        ALLOWANCE.spend_on_text(len(between) + len(texts[-1]))
+    return between.join(texts)
 
 
 class Engine(threading.local):
     """One for each thread, because the filters and the finalizer need to know about the render under way."""
 
-    def __init__(self) -> None:
+    def __init__(self, fuel: int) -> None:
+        self._fuel = fuel
         self._zone: str | None = None
         self._insert: Callable[[Any], str] = as_text
         self._encoded: dict[str, str] = {}
@@ -45,7 +52,7 @@ class Engine(threading.local):
             **template_checks.FILTERS,
         }
         self.environment = minijinja.Environment(
-            fuel=FUEL,
+            fuel=fuel,
             undefined_behavior="strict",
             keep_trailing_newline=True,
             finalizer=self._timed(lambda value: self._insert(value)),
@@ -74,11 +81,13 @@ class Engine(threading.local):
 
     def _run(self, source: str, values: dict[str, Json], zone: str | None, insert: Callable[[Any], str]) -> str:
         self._zone, self._insert, self._calls = zone, insert, 0
+        ALLOWANCE.left = self._fuel
         try:
             return self.environment.render_str(source, **values)
         finally:
             self._insert = as_text
             self._encoded.clear()
+            ALLOWANCE.check()
 
     def _timed(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
@@ -88,7 +97,10 @@ class Engine(threading.local):
                 self._deadline = time.thread_time() + MAX_CPU_SECONDS
             elif self._calls % _CALLS_PER_LOOK == 0 and time.thread_time() > self._deadline:
                 raise ValueError(TOO_MUCH)
-            return function(*arguments, **options)
+            result = function(*arguments, **options)
+            if isinstance(result, str):
+                ALLOWANCE.spend_on_text(len(result))
+            return result
 
         return call
 
@@ -108,4 +120,5 @@ class Engine(threading.local):
         return escape(text)
 
 
-ENGINE = Engine()
+ENGINE = Engine(FUEL)
+KEY_ENGINE = Engine(KEY_FUEL)

@@ -112,6 +112,7 @@ class _Expression:
 
     def _operand(self, strict: bool) -> str:
         before = self._peek(-1).first
+        is_spread = before == "*" and self._peek(-2).first in ("", ",")
         text = self._value(strict)
         filtered = self._peek().first == "|"
         while self._peek().first == "|":
@@ -119,6 +120,8 @@ class _Expression:
         neighbours = {before, self._peek().first}
         if "~" in neighbours and not neighbours & {*_BINDS_TIGHTER_THAN_TILDE, "is"}:
             text += _AS_TEXT if filtered else "|string"
+        elif "*" in neighbours and not is_spread:
+            text += "|_factor"
         return text
 
     def _value(self, strict: bool) -> str:

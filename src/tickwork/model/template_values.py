@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tickwork.model.template_allowance import ALLOWANCE
 from tickwork.model.values import Json
 
 
@@ -29,7 +30,8 @@ class _MapView(Mapping[str, Json]):
         return view(self._data[key], self._methods)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._data)
+        ALLOWANCE.left -= len(self._data)
+        return iter(self._data if ALLOWANCE.left >= 0 else ())
 
     def __len__(self) -> int:
         return len(self._data)
@@ -49,6 +51,10 @@ class _ListView(Sequence[Json]):
         raise AttributeError(name)
 
     def __getitem__(self, index: Any) -> Json:
+        ALLOWANCE.left -= 1
+        if ALLOWANCE.left < 0:
+            # The engine swallows any other error. So the data runs dry, and the render fails as it ends.
+            raise IndexError(index)
         return view(self._data[index], self._methods)
 
     def __len__(self) -> int:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, ValidationInfo
 
 from tickwork.model.errors import InvalidInputError, StepError
 from tickwork.model.spelling import suggestion
+from tickwork.model.template_allowance import TOO_MUCH
 from tickwork.model.template_tags import OPENING, STRING, Tag, find_tags
 from tickwork.model.values import Json
 
@@ -56,6 +57,16 @@ def render(template: str, scope: Mapping[str, Json], *, escape: Callable[[str], 
 
     with _explained(template, scope):
         return ENGINE.render(_outline(template).source, _values(template, scope), _zone(scope), escape)
+
+
+def render_key(template: str, scope: Mapping[str, Json]) -> str:
+    """As `render`, with the little fuel that a concurrency key gets."""
+    if not is_template(template):
+        return template
+    from tickwork.model.template_engine import KEY_ENGINE
+
+    with _explained(template, scope):
+        return KEY_ENGINE.render(_outline(template).source, _values(template, scope), None, None)
 
 
 def render_value(tree: Json, scope: Mapping[str, Json]) -> Json:
@@ -132,8 +143,6 @@ def _explained(template: str, scope: Mapping[str, Json]) -> Iterator[None]:
             place = f",{_excerpt(template, error.line)}" if "[...]" in named[1] else ""
             raise TemplateError(f"{_missing(named[1], scope)}{place}") from None
         if error.kind == "OutOfFuel":
-            from tickwork.model.template_engine import TOO_MUCH
-
             detail = TOO_MUCH
         raise TemplateError(f"template error{_excerpt(template, error.line)}: {detail}") from None
     except (ArithmeticError, AttributeError, RecursionError, TypeError, ValueError) as error:
