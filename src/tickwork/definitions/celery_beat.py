@@ -13,11 +13,11 @@ from typing import Any
 
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.durations import format_duration
-from tickwork.model.errors import InvalidInputError, SetupError
+from tickwork.model.errors import InvalidInputError
+from tickwork.model.extras import missing_extra
 from tickwork.model.templates import is_template
 from tickwork.model.values import Json, Variables
 from tickwork.steps.celery import OPTIONS
-from tickwork.steps.celery_fleet import NEEDS_EXTRA
 
 _CRON_FIELDS = {
     "minute": range(60),
@@ -45,7 +45,7 @@ def load_celery_app(target: str) -> Any:
         from celery import Celery
         from celery.app.utils import find_app
     except ImportError:
-        raise SetupError(NEEDS_EXTRA) from None
+        raise missing_extra("celery", "Celery") from None
     try:
         # What the user's code prints must not land among the workflows.
         with redirect_stdout(sys.stderr):

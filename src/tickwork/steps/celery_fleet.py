@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlsplit
 
 from tickwork.model.connection import Connection
-from tickwork.model.errors import SetupError, StepError
+from tickwork.model.errors import StepError
+from tickwork.model.extras import missing_extra
 from tickwork.model.values import Json
 from tickwork.steps.base import Host
 
 T = TypeVar("T")
 
-NEEDS_EXTRA = "Celery needs an extra: in Tickwork's folder, run pip install '.[celery]'"
 TIMEOUT_SECONDS = 5
 # As long as Celery keeps a result by default.
 NOTE_SECONDS = 86_400
@@ -119,7 +119,7 @@ class Fleet:
 
             self.results = Results(url) if (url := _backend_url(connection)) else None
         except ImportError:
-            raise SetupError(NEEDS_EXTRA) from None
+            raise missing_extra("celery", "Celery") from None
         except ValueError:
             raise StepError(f'the backend of "{connection.name}" must look like redis://host:6379/0') from None
         # The URLs are given past Celery's settings, which CELERY_BROKER_URL and its kin would override.

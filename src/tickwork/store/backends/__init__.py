@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError
 
 from tickwork.model.clock import Clock
 from tickwork.model.errors import SetupError
+from tickwork.model.extras import missing_extra
 
 
 class Backend(Protocol):
@@ -52,7 +53,7 @@ def backend_for(url: str) -> Backend:
     try:
         from tickwork.store.backends.postgresql import Postgresql
     except ImportError:
-        raise SetupError("PostgreSQL needs an extra: in Tickwork's folder, run pip install '.[postgresql]'") from None
+        raise missing_extra("postgresql", "PostgreSQL") from None
     return Postgresql(parsed)
 
 
