@@ -12,6 +12,7 @@ from pathlib import Path
 
 from faults.checker import RULES, grouped
 from faults.sabotage import GUARDS
+from faults.storm import COMMON, POSTGRESQL, SQLITE
 from faults.trial import Trial, run_trial
 
 EXAMPLES_SHOWN = 5
@@ -25,11 +26,15 @@ def read_options():
     parser.add_argument("--pace", type=float, default=Trial.pace, help="mean seconds between two faults")
     parser.add_argument("--schedules", type=int, default=Trial.schedules, help="quick jobs due each second")
     parser.add_argument("--lease", type=float, default=Trial.lease, help="the nodes' lease, in seconds")
+    parser.add_argument("--only", metavar="FAULT", help="deal this kind alone, such as freeze_past_lease")
     parser.add_argument("--break", dest="broken", choices=GUARDS, action="append", default=[], help="a guard to break")
     parser.add_argument("--no-mount", dest="may_mount", action="store_false", help="a file-size limit, not a tmpfs")
     options = parser.parse_args()
     if options.faults < 0 or options.schedules < 0 or options.pace <= 0 or options.lease < 2:
         parser.error("--faults and --schedules must be 0 or more, --pace more than 0, and --lease at least 2")
+    kinds = COMMON | (SQLITE if options.database == "sqlite" else POSTGRESQL)
+    if options.only not in (None, *kinds):
+        parser.error(f"on {options.database}, --only takes {', '.join(kinds)}")
     return Trial(**vars(options) | {"broken": tuple(options.broken)})
 
 

@@ -99,6 +99,7 @@ class Node:
             connection.close()
 
     def _read_log(self, process):
+        traceback = ""
         with process, self.log_path.open("ab", buffering=0) as log:
             for line in process.stdout:
                 if b'"event"' in line:
@@ -106,10 +107,12 @@ class Node:
                 log.write(b"%.3f %d %s" % (time.time(), process.pid, line))
                 if found := re.search(rb"listening on (http://[0-9.:]+)", line):
                     self.address = found[1].decode()
-                if b"Traceback" in line:
-                    self.crashes.append(
-                        f"node {process.pid} logged a traceback: {line[-300:].decode(errors='replace')}"
-                    )
+                if traceback or b"Traceback" in line:
+                    traceback += line.decode(errors="replace")[-500:]
+                    # It ends with its first line that is not indented.
+                    if not line.startswith((b"Traceback", b" ")):
+                        self.crashes.append(f"node {process.pid} logged a traceback: {traceback}")
+                        traceback = ""
             was_up, self.address = self.address, None
         if was_up and not self._exit_is_due:
             self.crashes.append(f"node {process.pid} exited by itself, with status {process.returncode}")

@@ -41,10 +41,10 @@ class Storm:
         self._called_off = threading.Event()
         self.dealt = Counter()
 
-    def blow(self, seed, faults, pace):
+    def blow(self, seed, faults, pace, only=None):
         """Every kind comes once before any comes again."""
         choose = random.Random(seed)
-        weights = COMMON | (SQLITE if self._cluster.sqlite else POSTGRESQL)
+        weights = {only: 1} if only else COMMON | (SQLITE if self._cluster.sqlite else POSTGRESQL)
         kinds = chain(weights, iter(lambda: choose.choices(list(weights), list(weights.values()))[0], None))
         deadline = time.monotonic() + PATIENCE_SECONDS + faults * pace * SLOWEST
         under_way = set()

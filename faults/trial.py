@@ -31,6 +31,9 @@ class Trial:
     schedules: int = 240
     """How many quick jobs are due each second, beside the slower ones."""
     lease: float = 3
+    long_job_ticks: int = 60
+    only: str | None = None
+    """The one kind of fault to deal."""
     broken: tuple[str, ...] = ()
     may_mount: bool = True
 
@@ -50,14 +53,14 @@ def run_trial(trial, folder):
         cluster.callback((folder / "over").touch)
         cluster.callback((folder / "calm").touch)
         cluster.open(trial.database, folder, trial.lease, trial.broken, trial.may_mount)
-        evidence = Evidence(workload.workflows(trial.schedules, source.url), trial.lease)
+        evidence = Evidence(workload.workflows(trial.schedules, trial.long_job_ticks, source.url), trial.lease)
         storm = Storm(cluster, evidence)
         cluster.start()
         evidence.enabling = _apply(cluster, evidence, schedules_enabled=True)
-        _wait(lambda: set(workload.LONG_JOBS) <= {entry.workflow for entry in _read_ledger(folder)})
+        _wait(evidence, lambda: set(workload.LONG_JOBS) <= {entry.workflow for entry in _read_ledger(folder)})
         traffic = Traffic(trial.seed, cluster, source, evidence)
         try:
-            storm.blow(trial.seed, trial.faults, trial.pace)
+            storm.blow(trial.seed, trial.faults, trial.pace, trial.only)
         finally:
             traffic.stop()
         for node in cluster.nodes:
@@ -80,8 +83,8 @@ def _settle(cluster, evidence):
     (cluster.folder / "calm").touch()
     cluster.wait_until_up()
     evidence.disabling = _apply(cluster, evidence, schedules_enabled=False)
-    _wait(lambda: _has_last_item(cluster, evidence))
-    _wait(lambda: not _has_unfinished(cluster))
+    _wait(evidence, lambda: _has_last_item(cluster, evidence))
+    _wait(evidence, lambda: not _has_unfinished(cluster))
     for node in cluster.nodes:
         node.drain()
     for node in cluster.nodes:
@@ -91,8 +94,9 @@ def _settle(cluster, evidence):
             node.crashes.append(f"node {node.process.pid} did not stop on SIGTERM")
 
 
-def _wait(condition):
-    deadline = time.monotonic() + SETTLE_SECONDS
+def _wait(evidence, condition):
+    """A busy machine may leave a backlog, which takes time in proportion to the storm."""
+    deadline = time.monotonic() + SETTLE_SECONDS + time.time() - evidence.enabling[0]
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.1)
 

@@ -57,7 +57,7 @@ def shell(ticks, part=0, before="", after="", **env):
     return {"shell": f"{before}. ./job.sh{after}", "env": env}
 
 
-def workflows(quick_schedules, source_url):
+def workflows(quick_schedules, long_job_ticks, source_url):
     work = {"python": "ledger_jobs:work"}
     policies = list(product(OVERLAPS, CATCHUPS))
     # A replaced run costs a new Python child, so a crowd of them would leave no processor for the rest.
@@ -75,8 +75,8 @@ def workflows(quick_schedules, source_url):
         Workflow("quick", [work], tuple(quick[::2])),
         Workflow("quick-retried", [work], tuple(quick[1::2]), retries=2),
         Workflow("slow", [shell(12)], slow),
-        Workflow("long-shell", [shell(60, UNTIL="calm")], one, retries=1, gate="long"),
-        Workflow("long-python", [work], one, retries=1, more={"variables": {"ticks": 60}}),
+        Workflow("long-shell", [shell(long_job_ticks, UNTIL="calm")], one, retries=1, gate="long"),
+        Workflow("long-python", [work], one, retries=1, more={"variables": {"ticks": long_job_ticks}}),
         Workflow("shared-shell", [shell(3)], three, gate="shared", limit=2),
         Workflow("shared-python", [work], three, retries=1, gate="shared", limit=2, more={"variables": {"ticks": 2}}),
         Workflow("steps", [shell(1, 0), shell(1, 1), fails_once], one, parts=3, retries=3),
