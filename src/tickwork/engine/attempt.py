@@ -25,7 +25,7 @@ from tickwork.model.runs import (
     run_key,
     run_variables,
 )
-from tickwork.model.templates import evaluate, render
+from tickwork.model.templates import evaluate, render_key
 from tickwork.model.values import MAX_RESULT_BYTES, Json, Variables, to_json
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.zones import machine_zone_name
@@ -159,7 +159,7 @@ class Attempt:
 
     def _fail_for_key(self, key: str) -> None:
         try:
-            render(key, self.variables)
+            render_key(key, self.variables)
         except StepError as error:
             raise StepError(f"concurrency key: {error}") from None
 

@@ -100,12 +100,14 @@ def _connections_in(definition: str) -> set[str]:
 
 
 def _check_url(url: str) -> None:
+    if len(url) > MAX_URL_CHARACTERS:
+        raise InvalidInputError(f"the url is longer than {MAX_URL_CHARACTERS:,} characters", "url")
     try:
         parts = urlsplit(url)
         valid = parts.scheme and parts.hostname and parts.port != 0 and url.isprintable() and " " not in url
     except ValueError:
         valid = False
-    if not valid or len(url) > MAX_URL_CHARACTERS:
+    if not valid:
         raise InvalidInputError("the url needs a scheme and a host, such as https://api.example.com", "url")
     if "@" in parts.netloc or parts.query or parts.fragment:
         message = "the url is shown to every member, so it takes no user, password or query: give them as the secret"
