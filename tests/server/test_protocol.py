@@ -45,7 +45,8 @@ def connect():
 def read_until(client, ending):
     reply = b""
     while not reply.endswith(ending):
-        assert (more := client.recv(4096)), reply
+        more = client.recv(4096)
+        assert more, reply
         reply += more
     return reply
 
