@@ -1,10 +1,12 @@
 """Write the database that every later version must open whole: tests/store/released/<schema>.db.
 
-Run it once for each release that changes the schema. It fails if it leaves a table empty.
+Run it after each change to the schema. It fails if it would leave a table empty. It replaces a file only with
+--unreleased, since one that a later version has written proves nothing about the release.
 """
 
 # ruff: noqa: E402
 import json
+import shutil
 import socket
 import sys
 import tempfile
@@ -130,7 +132,8 @@ def add_outside_services(rig: Rig) -> None:
 
 def main() -> None:
     file = ROOT / "tests/store/released" / f"{known_revisions()[-1]}.db"
-    file.parent.mkdir(exist_ok=True)
+    if file.exists() and sys.argv[1:] != ["--unreleased"]:
+        sys.exit(f"{file.name} exists. If that schema has never been released, add --unreleased; else add a migration")
     socket.gethostname = lambda: "example"
     with tempfile.TemporaryDirectory() as folder, WebServer() as server:
         rig = Rig(f"sqlite:///{folder}/tickwork.db", Path(folder), key="released")
@@ -138,11 +141,11 @@ def main() -> None:
         add_unfinished_work(rig)
         add_people(rig)
         add_outside_services(rig)
-        rows = back_up(rig.caller, file).rows
+        rows = back_up(rig.caller, draft := Path(folder, "backup.db")).rows
         rig.close()
-    file.chmod(0o644)
-    if empty := [table for table, count in rows.items() if not count]:
-        sys.exit(f"these tables are empty: {', '.join(empty)}")
+        if empty := [table for table, count in rows.items() if not count]:
+            sys.exit(f"these tables are empty: {', '.join(empty)}")
+        shutil.copyfile(draft, file)
     print(f"{file.relative_to(ROOT)}: {json.dumps(rows)}")
 
 

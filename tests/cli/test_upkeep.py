@@ -14,10 +14,12 @@ def job(tickwork, tmp_path):
 
 
 def test_backup_restore_resume_and_copy(tickwork, tmp_path, capsys):
+    tickwork("run", "job")
     assert "The key is not in it" in tickwork("backup", tmp_path / "backup.db").err
     restored, moved = (Command(f"sqlite:///{tmp_path}/{name}.db", tmp_path, capsys) for name in ("restored", "moved"))
     assert [restored("restore", *words).code for words in ([], ["x", "--resume"], [tmp_path / "missing"])] == [2] * 3
-    assert "Workflows paused: 1" in restored("restore", tmp_path / "backup.db").err
+    told = restored("restore", tmp_path / "backup.db").err
+    assert "Workflows paused: 1" in told and "default:job, cancelled: 1\n" in told
     assert restored.json("list")[0]["state"] == "paused"
     assert "restore --resume" in restored("doctor").out
     assert restored.json("restore", "--resume") == {"workflows": 1, "runs": 0}

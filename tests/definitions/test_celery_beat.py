@@ -52,13 +52,14 @@ def test_intervals_arguments_options_and_routes_are_kept():
         "sync": {"task": "shop.sync", "schedule": 0.5, **arguments, "options": {"expires": 90, "priority": 3}},
         "毎朝 report": {"task": "shop.report", "schedule": timedelta(hours=36)},
         "chosen": {"task": "shop.sync", "schedule": 5, "options": {"queue": "fast", "countdown": 0}},
-        "other": {"task": "other", "schedule": 5},
+        "video-project": {"task": "other", "schedule": 5},
     }
     app = app_with(entries, task_routes={"shop.sync": {"queue": "feeds"}}, task_default_queue="main")
     app.task(name="shop.report", queue="reports", time_limit=60, ignore_result=True, shared=False)(converted)
     sync, report, *_ = workflows = converted(app)
     assert [each.triggers[0].every for each in workflows] == [0.5, 36 * 3600, 5, 5]
     assert [each.steps[0].celery.queue for each in workflows] == ["feeds", "reports", "fast", "main"]
+    assert workflows[-1].id != workflows[-1].title == "video-project"
     task = sync.steps[0].celery
     assert render_value(task.args, sync.variables) == [7, "{{ a }}"]
     assert task.kwargs == {"day": {"__type__": "date", "__value__": "2027-03-01"}}

@@ -1,3 +1,4 @@
+import shutil
 import socket
 from contextlib import closing
 from dataclasses import replace
@@ -5,7 +6,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import text
 
-from tests.support.databases import contents, empty_url  # noqa: F401
+from tests.support.databases import RELEASED, contents, empty_url  # noqa: F401
 from tests.support.rig import Rig
 from tests.support.triggers import Polled
 from tests.support.web_server import WebServer
@@ -14,6 +15,8 @@ from tickwork.engine.polling.poller import Poller
 from tickwork.model.errors import ConflictError, ForbiddenError, InvalidInputError, SetupError
 from tickwork.operations.backups import back_up, copy_database, restore, resume_after_restore
 from tickwork.operations.connections import save_connection
+from tickwork.operations.doctor import examine
+from tickwork.operations.views import moment
 from tickwork.operations.webhooks import receive_delivery, webhook_address
 from tickwork.operations.workflows import get_workflow, pause_workflow, resume_workflow
 from tickwork.store import copying
@@ -86,9 +89,9 @@ def test_a_backup_that_fails_leaves_the_last_one(rig, file, monkeypatch):
 
 @one_database
 def test_a_backup_replaces_nothing_but_a_backup(rig, file, tmp_path):
-    back_up(rig.caller, file)
     with pytest.raises(ConflictError, match="is empty"):
         back_up(rig.caller, file)
+    assert not file.exists()
     rig.apply(JOB)
     for other in (rig.database.backend.file, rig.folder / "workflows.yaml", tmp_path):
         with pytest.raises(ConflictError, match="not a Tickwork backup"):
@@ -121,7 +124,12 @@ def test_a_restored_copy_repeats_nothing_before_or_after_its_resume(rig, new, fi
     back_up(rig.caller, file)
 
     done = restore(new.caller, file)
-    assert (done.paused_workflows, done.held_runs, done.cancelled_runs, done.lost_runs) == (4, 1, 2, 1)
+    assert (done.paused_workflows, done.held_runs) == (4, 1)
+    assert [(each.workflow, each.state, each.runs) for each in done.given_up] == [
+        ("job", "lost", [running]),
+        ("flaky", "cancelled", [retrying]),
+        ("plain", "cancelled", [waiting]),
+    ]
     node = new.node()
     new.run_for(20, node, step=10)
     assert new.run(later).attempt == 0
@@ -150,7 +158,10 @@ def test_items_since_the_backup_start_runs_only_when_that_is_asked_for(rig, shop
     shop.poll()
     back_up(rig.caller, file)
     shop.add(2)
-    restore(new.caller, file, redo=redo)
+    passed_over = restore(new.caller, file, redo=redo).passed_over
+    told = [(each.trigger, each.since) for each in passed_over]
+    assert told == [(gap.trigger, gap.due_at) for gap in new.runs() if gap.state == "skipped"]
+    assert told == ([] if redo else [("orders", moment(rig.clock.now()))])
     assert poll(new) == [1]
     resume_after_restore(new.caller)
     poll(new)
@@ -175,8 +186,30 @@ def test_a_delivery_that_was_about_to_be_released_is_not_run(rig, new, file):
     assert [(run.state, run.variables["n"]) for run in new.runs()] == [("cancelled", 1), ("waiting", 2)]
 
 
-def test_a_restore_refuses_bad_files_and_a_database_in_use(rig, file, tmp_path):
+@one_database
+@into_postgresql
+def test_runs_that_are_set_aside_are_never_forgotten(rig, new, file):
+    rig.apply(JOB + "\n---\n{id: gone, steps: [{text: hi}]}")
+    kept, gone = (rig.start(name, at=rig.clock.now() + 86_400_000) for name in ("job", "gone"))
     back_up(rig.caller, file)
+    restore(new.caller, file)
+    new.apply(JOB, prune=True)
+    assert any(each.text.endswith("runs 2") for each in examine(new.installation))
+    assert resume_after_restore(new.caller).runs == 1
+    assert new.run(kept).state == "waiting" and "was retired" in new.run(gone).reason
+    assert not any("restore" in each.text for each in examine(new.installation) if each.check == "scheduler")
+
+
+def test_a_new_database_is_empty_until_anything_is_kept_in_it(rig):
+    with rig.database.read() as tx:
+        assert copying.is_empty(tx)
+    pause_workflow(rig.caller, "video-project")
+    with rig.database.read() as tx:
+        assert not copying.is_empty(tx)
+
+
+def test_a_restore_refuses_bad_files_and_a_database_in_use(rig, file, tmp_path):
+    shutil.copy(RELEASED[-1], file)
     whole, bad = file.read_bytes(), tmp_path / "bad"
     for content in (b"", b"id: job\n" * 100, whole[: len(whole) // 2], whole[:-8192] + b"\xff" * 8192):
         bad.write_bytes(content)

@@ -24,6 +24,13 @@ def test_settings_that_lose_commits_fail(rig):
     assert ("failed: a crash can lose" in found(rig.installation, "database")) == rig.url.startswith("postgresql")
 
 
+@one_database
+def test_an_empty_database_may_be_the_wrong_one(rig):
+    assert "warning: it is empty" in found(rig.installation, "database")
+    rig.apply("{id: job, steps: [{text: hi}]}")
+    assert "empty" not in found(rig.installation, "database").partition(", SQLite")[2]
+
+
 def test_what_no_node_can_do_is_named(rig):
     rig.apply("{id: job, labels: [tokyo], triggers: [{every: 1h}], steps: [{text: hi}]}")
     app = app_on(rig)

@@ -1,14 +1,14 @@
 """A database of each released schema opens whole. scripts/write_released_database.py writes them."""
 
 import shutil
+from collections import Counter
 from contextlib import closing
-from pathlib import Path
 
 import pysqlite3.dbapi2 as driver
 import pytest
 
 from tests.support.accounts import PASSWORD
-from tests.support.databases import contents, empty_url  # noqa: F401
+from tests.support.databases import RELEASED, contents, empty_url  # noqa: F401
 from tests.support.rig import Rig
 from tickwork.operations.accounts import sign_in
 from tickwork.operations.backups import back_up, copy_database, restore
@@ -16,29 +16,43 @@ from tickwork.operations.files import get_file
 from tickwork.operations.variable_sets import get_variable_set
 from tickwork.operations.workflows import get_workflow, resume_workflow, workflow_ids
 from tickwork.store.migrations import known_revisions
+from tickwork.store.tables import whole_schema
 
 # ruff: noqa: F811
 
-FILES = sorted((Path(__file__).parent / "released").glob("*.db"))
+# What a migration has dropped or rewritten on purpose, as "table.column". Each needs a test of its own.
+MIGRATED = set()
 
 
-@pytest.fixture(params=FILES, ids=lambda file: file.stem)
+@pytest.fixture(params=RELEASED, ids=lambda file: file.stem)
 def released(request, tmp_path):
     with closing(Rig(f"sqlite:///{shutil.copy(request.param, tmp_path)}", tmp_path, key="released")) as rig:
         rig.file = request.param
         yield rig
 
 
-def test_the_first_schema_is_kept():
-    assert FILES[0].stem == known_revisions()[0]
+def columns_in(file):
+    """Every value of each column, read without Tickwork."""
+    listing = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND t.name NOT IN ('sqlite_sequence', 'tickwork_schema', 'tickwork_backup')"""
+    with closing(driver.connect(f"{file.as_uri()}?mode=ro", uri=True)) as connection:
+        return {
+            f"{table}.{column}": Counter(connection.execute(f'SELECT "{column}" FROM "{table}"'))
+            for table, column in connection.execute(listing).fetchall()
+        }
 
 
-def test_no_row_is_lost_by_opening_it(released):
-    with closing(driver.connect(f"{released.file.as_uri()}?mode=ro", uri=True)) as original:
-        names = {name for (name,) in original.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        for table, rows in contents(released.database).items():
-            if table in names:
-                assert len(rows) == original.execute(f'SELECT count(*) FROM "{table}"').fetchone()[0] > 0, table
+def test_each_schema_is_kept_and_the_last_is_todays():
+    advice = "a released schema takes a new migration; then run scripts/write_released_database.py"
+    assert [file.stem for file in RELEASED] == known_revisions(), advice
+    todays = {str(column) for table in whole_schema().sorted_tables for column in table.c}
+    assert columns_in(RELEASED[-1]).keys() == todays, advice
+
+
+def test_no_value_is_lost_by_opening_it(released):
+    opened = columns_in(released.database.backend.file)
+    for column, values in columns_in(released.file).items():
+        assert column in MIGRATED or (values and values <= opened[column]), column
 
 
 def test_a_copy_has_every_value_and_goes_on_working(released, empty_url, tmp_path):

@@ -1,6 +1,7 @@
 """Commands that look after an installation: backup, restore, db copy and doctor."""
 
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,9 @@ from tickwork.cli.printing import one_line, print_view, print_views, say
 from tickwork.cli.session import AsJson, caller_of, installation_of
 
 if TYPE_CHECKING:
-    from tickwork.operations.backups import CopyView
+    from tickwork.operations.backups import CopyView, RestoreView
+
+RUNS_SHOWN = 10
 
 commands = typer.Typer()
 databases = typer.Typer(help="Move to another database.", no_args_is_help=True)
@@ -55,19 +58,31 @@ def restore(
         say(f"Workflows resumed: {resumed.workflows:,}. Runs queued again: {resumed.runs:,}.")
         return
     done = backups.restore(caller_of(context), file, redo=redo)
-    taken = f" as of {done.taken_at:%Y-%m-%d %H:%M:%S %Z}" if done.taken_at else ""
+    taken = f" as of {_time(done.taken_at)}" if done.taken_at else ""
     _report(done, f"Restored {_contents(done.rows)}{taken} into {done.database}.", as_json)
     for count, what in (
         (done.paused_workflows, "Workflows paused"),
         (done.held_runs, "Waiting runs set aside until the resume"),
-        (done.cancelled_runs, "Waiting runs cancelled, since they may have run"),
-        (done.lost_runs, "Running runs recorded as lost"),
-        (done.restarted_polls, "App triggers that start again from now"),
         (done.unsent_alerts, "Alerts that will not be sent"),
     ):
         if count:
             say(f"  {what}: {count:,}")
-    say("Once the old installation has stopped for good, go on with `tickwork restore --resume`.")
+    _tell_doubts(done)
+    say("Go on with `tickwork restore --resume`. If the old installation is still up, stop it and restore afresh.")
+
+
+def _tell_doubts(done: "RestoreView") -> None:
+    if done.given_up:
+        say("These runs may or may not have done their work. `tickwork retry RUN` starts one again:")
+    for each in done.given_up:
+        more = f" and {len(rest):,} more" if (rest := each.runs[RUNS_SHOWN:]) else ""
+        say(f"  {each.workspace}:{each.workflow}, {each.state}: {', '.join(map(str, each.runs[:RUNS_SHOWN]))}{more}")
+    if done.passed_over:
+        say("These app triggers start no runs for items up to now. A restore with --redo would:")
+    for poll in done.passed_over:
+        say(f"  {poll.workspace}:{poll.workflow}/{poll.trigger}, last read {_time(poll.since)}")
+    say("Due times since the backup are recorded as skipped; `tickwork backfill` runs them.")
+    say("Webhook deliveries, runs that were asked for and edits since the backup are not in it, and have no record.")
 
 
 @databases.command()
@@ -111,6 +126,10 @@ def _report(done: "CopyView", message: str, as_json: bool) -> None:
     say(message)
     if done.key_problem:
         say(f"Connections do not work yet: {done.key_problem}")
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S %Z}"
 
 
 def _contents(rows: dict[str, int]) -> str:

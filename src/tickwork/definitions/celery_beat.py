@@ -17,6 +17,7 @@ from tickwork.model.errors import InvalidInputError
 from tickwork.model.extras import missing_extra
 from tickwork.model.templates import is_template
 from tickwork.model.values import Json, Variables
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.steps.celery import OPTIONS
 
 _CRON_FIELDS = {
@@ -100,7 +101,7 @@ def _workflow(app: Any, name: str, entry: Mapping[str, Any], connection: str) ->
 
 def _workflow_id(name: str) -> str:
     """Depends on the entry's name alone, so that importing again gives the same one."""
-    if re.fullmatch(r"\w[\w.-]{0,39}", name, re.ASCII):
+    if re.fullmatch(r"\w[\w.-]{0,39}", name, re.ASCII) and name != VIDEO_PROJECT:
         return name
     words = "-".join(re.findall("[a-z0-9]+", name.lower()))[:33].rstrip("-")
     return f"{words or 'beat'}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from tickwork.model.errors import ConflictError, SetupError
+from tickwork.model.runs import RunState
 from tickwork.operations.caller import Caller
 from tickwork.operations.installation import Installation
+from tickwork.operations.task_table_built_in import store_built_in
 from tickwork.operations.views import Moment, View, moment
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.backups import open_backup, write_backup
@@ -33,15 +35,29 @@ class CopyView(View):
     """Why its secrets cannot be opened yet."""
 
 
+class GivenUpView(View):
+    workspace: str
+    workflow: str
+    state: RunState
+    runs: list[int]
+
+
+class PassedOverView(View):
+    workspace: str
+    workflow: str
+    trigger: str
+    since: Moment
+
+
 class RestoreView(CopyView):
     taken_at: Moment | None
     paused_workflows: int
     held_runs: int
     """They are queued again by the resume."""
-    cancelled_runs: int
-    lost_runs: int
-    restarted_polls: int
     unsent_alerts: int
+    given_up: list[GivenUpView]
+    """Runs that may or may not have done their work, and that nothing starts again."""
+    passed_over: list[PassedOverView]
 
 
 class ResumeView(View):
@@ -62,14 +78,21 @@ def restore(caller: Caller, file: Path, *, redo: bool = False) -> RestoreView:
     caller.require_administrator()
     with open_backup(file) as backup, snapshot(backup.database) as source, caller.database.write() as tx:
         rows = copy_tables(source, tx)
+        # An earlier version's backup may lack some of Tickwork's own tasks.
+        store_built_in(tx)
         stilled = still_restored(tx, redo)
-        _audit(tx, caller, "database.restore", file.name)
+        taken = f"as of {moment(backup.taken_at).isoformat()}" if backup.taken_at else None
+        _audit(tx, caller, "database.restore", file.name, taken)
     return RestoreView(
         database=caller.database.description,
         rows=rows,
         key_problem=key_problem(caller.installation),
         taken_at=moment(backup.taken_at),
-        **stilled._asdict(),
+        paused_workflows=stilled.paused_workflows,
+        held_runs=stilled.held_runs,
+        unsent_alerts=stilled.unsent_alerts,
+        given_up=[GivenUpView(**each._asdict()) for each in stilled.given_up],
+        passed_over=[PassedOverView(**each._asdict() | {"since": moment(each.since)}) for each in stilled.passed_over],
     )
 
 
@@ -138,6 +161,6 @@ def _require_stopped(tx: Transaction) -> None:
         raise ConflictError(f"nodes are up on the source ({names}): stop them first, or both would do the same work")
 
 
-def _audit(tx: Transaction, caller: Caller, action: str, target: str) -> None:
+def _audit(tx: Transaction, caller: Caller, action: str, target: str, detail: str | None = None) -> None:
     for workspace in all_workspaces(tx):
-        record_changes(tx, workspace.id, caller.who, [Change(action, target)])
+        record_changes(tx, workspace.id, caller.who, [Change(action, target, detail)])

@@ -22,6 +22,7 @@ from tickwork.operations.views import View
 from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.zones import machine_zone_name
 from tickwork.store import health
+from tickwork.store.copying import is_empty
 from tickwork.store.nodes import live_nodes, nodes_with_tasks, tasks_needed
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import DEFAULT_WORKSPACE
@@ -50,7 +51,7 @@ def examine(installation: Installation) -> list[Finding]:
 def _ask(name: str, check: Callable[[Installation], Findings], installation: Installation) -> list[Finding]:
     try:
         return [Finding(check=name, status=status, text=text) for status, text in check(installation)]
-    except (TickworkError, ScheduleError) as error:
+    except (TickworkError, ScheduleError, OSError) as error:
         return [Finding(check=name, status="failed", text=str(error))]
 
 
@@ -58,10 +59,13 @@ def _database(installation: Installation) -> Findings:
     database = installation.database
     with database.read() as tx:
         engine = health.inspect_engine(tx)
+        is_new = not engine.damage and is_empty(tx)
     if engine.damage:
         yield "failed", f"{database.description} is damaged, so restore a backup: {engine.damage}"
         return
     yield "ok", f"{database.description}, {engine.version}"
+    if is_new:
+        yield "warning", "it is empty: if it should not be, give the service's user and TICKWORK_DB"
     if engine.unsafe_settings:
         yield "failed", f"a crash can lose or repeat runs: {', '.join(engine.unsafe_settings)}"
     if (file := database.backend.file) and (free := shutil.disk_usage(file).free) < MIN_FREE_BYTES:
@@ -124,13 +128,13 @@ def _key(installation: Installation) -> Findings:
 def _scheduler(installation: Installation) -> Findings:
     with installation.database.read() as tx:
         up = [node.name for node in live_nodes(tx) if node.awake_since is not None]
-        needed, restored = health.has_running_triggers(tx), health.paused_by_restore(tx)
+        needed, (paused, held) = health.has_running_triggers(tx), health.stilled_by_restore(tx)
     if up:
         yield "ok", f"up: {_some(up)}"
     else:
         yield "failed" if needed else "warning", "none is up, so no trigger fires: start `tickwork serve`"
-    if restored:
-        yield "warning", f"workflows that a restore has paused: {restored:,}; see `tickwork restore --resume`"
+    if paused or held:
+        yield "warning", f"waiting for `tickwork restore --resume`: workflows {paused:,}, runs {held:,}"
 
 
 def _workers(installation: Installation) -> Findings:

@@ -33,15 +33,17 @@ def write_backup(database: Database, path: Path) -> Written:
     """The file appears whole or not at all. Only an earlier backup is ever replaced."""
     try:
         path = path.resolve()
-        if replacing := path.exists():
+        if path.exists():
             _require_replaceable(path, database)
+        with database.read() as tx:
+            # A mistyped URL, or another user's default, opens as a new database, and its backups would look fine.
+            if is_empty(tx):
+                raise ConflictError(f"{database.description} is empty, so there is nothing to back up; is --db right?")
         with _scratch(path.parent, f".{path.name[:100]}.") as (file, draft):
             with draft.read() as tx:
                 # One file, which can be read from a read-only disk, and each page written once.
                 tx.execute(text("PRAGMA journal_mode=DELETE")).all()
             with snapshot(database) as source, draft.write() as target:
-                if replacing and is_empty(source):
-                    raise ConflictError(f"{database.description} is empty, so {path} was kept; is --db right?")
                 written = Written(source.now, copy_tables(source, target))
                 target.execute(text(f"CREATE TABLE {_STAMP} AS SELECT {source.now} AS taken_at"))
             draft.close()

@@ -10,7 +10,7 @@ from tickwork.model.errors import ConflictError
 from tickwork.model.workflows import OwnerKind
 from tickwork.store.database import Database
 from tickwork.store.tables import whole_schema
-from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
+from tickwork.store.tables.workflows import workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import DEFAULT_WORKSPACE
@@ -39,13 +39,19 @@ def snapshot(database: Database) -> Iterator[Transaction]:
 
 def is_empty(tx: Transaction) -> bool:
     """Whether it holds only what a new database is born with: the default workspace, and Tickwork's own tasks."""
-    born_with = (workspaces, workflows, versions, needed_handlers, triggers)
+    others = (table for table in whole_schema().sorted_tables if table is not workspaces and not _of_workflows(table))
     signs_of_use = select(
         exists().where(workspaces.c.name != DEFAULT_WORKSPACE),
         exists().where(workflows.c.owner_kind != OwnerKind.BUILT_IN.value),
-        *(exists(table.select()) for table in whole_schema().sorted_tables if table not in born_with),
+        *(exists(table.select()) for table in others),
     )
     return not any(tx.execute(signs_of_use).one())
+
+
+def _of_workflows(table: Table) -> bool:
+    """Whether each of its rows is part of some workflow, so that the workflow's owner speaks for it."""
+    parents = {key.column.table for key in table.foreign_keys if not key.parent.nullable} - {table}
+    return table is workflows or any(map(_of_workflows, parents))
 
 
 def copy_tables(source: Transaction, target: Transaction) -> dict[str, int]:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from sqlalchemy import func, select, text
 
-from tickwork.store.backups_pausing import PAUSED_BY
+from tickwork.store.backups_pausing import IS_HELD, PAUSED_BY
 from tickwork.store.polls import IS_RUNNING
 from tickwork.store.positions import IS_ACTIVE
 from tickwork.store.tables.polls import polls
-from tickwork.store.tables.runs import runs
+from tickwork.store.tables.runs import IS_UNUSUAL, runs
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
@@ -78,5 +78,9 @@ def sick_triggers(tx: Transaction) -> list[SickTrigger]:
     return sorted(map(SickTrigger._make, tx.execute(query)))
 
 
-def paused_by_restore(tx: Transaction) -> int:
-    return int(tx.execute(select(func.count()).where(workflows.c.paused_by == PAUSED_BY)).scalar_one())
+def stilled_by_restore(tx: Transaction) -> tuple[int, int]:
+    """How many workflows are still paused, and how many runs still set aside."""
+    paused = select(func.count()).where(workflows.c.paused_by == PAUSED_BY)
+    # Put so that the index of unusual runs answers it.
+    held = select(func.count()).where(runs.c.workspace_id.in_(select(workspaces.c.id)), text(IS_UNUSUAL), IS_HELD)
+    return tx.execute(paused).scalar_one(), tx.execute(held).scalar_one()
