@@ -200,6 +200,17 @@ def test_runs_that_are_set_aside_are_never_forgotten(rig, new, file):
     assert not any("restore" in each.text for each in examine(new.installation) if each.check == "scheduler")
 
 
+@one_database
+def test_a_run_that_is_set_aside_outlives_pruning_and_goes_on_with_its_workflow(rig, new, file):
+    rig.apply(JOB)
+    later = rig.start("job", at=rig.clock.now() + 86_400_000)
+    back_up(rig.caller, file)
+    restore(new.caller, file)
+    assert new.database.transact(lambda tx: delete_runs(tx, [later])) == 0
+    resume_workflow(new.caller, "job")
+    assert new.run(later).state == "waiting"
+
+
 def test_a_new_database_is_empty_until_anything_is_kept_in_it(rig):
     with rig.database.read() as tx:
         assert copying.is_empty(tx)

@@ -20,6 +20,7 @@ from tickwork.schedules.timetable import timetable
 from tickwork.schedules.timing import Timing
 from tickwork.schedules.wording import describe
 from tickwork.store import workflows as store
+from tickwork.store.backups_pausing import PAUSED_BY, release_held
 from tickwork.store.gates import lock_gates
 from tickwork.store.history import latest_runs
 from tickwork.store.transaction import Transaction
@@ -125,6 +126,8 @@ def set_paused(tx: Transaction, caller: Caller, workflow: StoredWorkflow, paused
     """The caller has checked the role, and holds the gate lock since it read the workflow."""
     if paused != (workflow.paused_by is not None):
         store.pause_workflow(tx, workflow.id, caller.who if paused else None)
+        if workflow.paused_by == PAUSED_BY:
+            release_held(tx, [workflow.id])
         caller.audit(tx, "workflow.pause" if paused else "workflow.resume", workflow.name)
 
 
