@@ -46,6 +46,9 @@ class Server:
         self._stopping = False
 
     def serve(self) -> None:
+        # Python 3.13.0 would show our own `-c` line as the source of whatever the user's code gives to `eval`.
+        if linecache := sys.modules.get("linecache"):
+            linecache.clearcache()
         self._load()
         self._home = os.getcwd()  # noqa: PTH109 (pathlib is slow to import)
         sys.addaudithook(self._notice)
