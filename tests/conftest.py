@@ -1,6 +1,7 @@
 """Fixtures for every test. One that takes `database_url`, `rig` or `tickwork` runs on SQLite and on PostgreSQL."""
 
 import itertools
+import logging
 import os
 import shutil
 import socket
@@ -61,6 +62,12 @@ def _nothing_beyond_loopback():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", look_up_locally)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _usual_log_level():
+    """A node that ran in an earlier test has lowered it."""
+    logging.getLogger("tickwork").setLevel(logging.NOTSET)
 
 
 def _migrate(url):
