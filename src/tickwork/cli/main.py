@@ -1,5 +1,7 @@
 """The `tickwork` command. Exit 0 on success, 1 when a run failed, 2 on bad input."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -64,6 +66,8 @@ app.command("next")(next_times)
 app.add_typer(imports.commands, name="import")
 
 _COMMON_OPTIONS = ("--db", "--workspace")
+# At Python's own 700, a fifth of a command's time goes to scanning what it has loaded and still needs.
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _print_version(wanted: bool) -> None:
@@ -106,8 +110,14 @@ def _common_options_first(arguments: Sequence[str]) -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Without arguments, it takes the process's, and treats the process as its own."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        # Spares the last scan, of everything, as the interpreter exits.
+        atexit.register(gc.freeze)
     try:
-        app(_common_options_first(sys.argv[1:] if arguments is None else arguments), prog_name="tickwork")
+        app(_common_options_first(arguments), prog_name="tickwork")
     except SystemExit as end:
         return int(end.code or 0)
     except (TickworkError, ScheduleError) as error:

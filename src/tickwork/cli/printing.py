@@ -29,7 +29,7 @@ def say(message: str) -> None:
 
 def one_line(text: str) -> str:
     """Users' text cannot start another line, or send commands to the terminal."""
-    return _CONTROL.sub(" ", text).strip()
+    return (text if text.isprintable() else _CONTROL.sub(" ", text)).strip()
 
 
 def print_view(view: "BaseModel") -> None:
@@ -55,20 +55,25 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: 
     """On a terminal, the last column is cut to fit. Elsewhere nothing is."""
     from rich.cells import cell_len, set_cell_size
 
+    def width_of(cell: str) -> int:
+        return len(cell) if cell.isascii() else cell_len(cell)
+
     lines = [[title.upper() for title in header], *([_cell(value) for value in row] for row in rows)]
     if len(lines) == 1:
         say(empty)
         return
-    widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header) - 1)]
+    widths = [max(map(width_of, column)) for column in list(zip(*lines, strict=True))[:-1]]
     room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), _MIN_LAST_COLUMN)
     on_terminal = sys.stdout.isatty()
+    text = []
     for line in lines:
-        if on_terminal and cell_len(line[-1]) > room:
+        if on_terminal and width_of(line[-1]) > room:
             line[-1] = set_cell_size(line[-1], room - 1) + "…"
-        padded = [set_cell_size(cell, width) for cell, width in zip(line, widths, strict=False)] + line[-1:]
+        padded = [cell + " " * (width - width_of(cell)) for cell, width in zip(line, widths, strict=False)] + line[-1:]
         if on_terminal:
             padded = [typer.style(cell, fg=_COLOURS.get(cell.strip()), bold=line is lines[0]) for cell in padded]
-        print("  ".join(padded).rstrip())
+        text.append("  ".join(padded).rstrip())
+    print("\n".join(text))
 
 
 def _cell(value: object) -> str:

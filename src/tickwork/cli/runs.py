@@ -85,12 +85,13 @@ def _progress(batches: "Progress | None") -> str | None:
 
 
 def _took(started_at: datetime | None, finished_at: datetime | None) -> str | None:
-    from tickwork.model.durations import format_duration
-
     if started_at is None or finished_at is None:
         return None
-    seconds = max(finished_at.timestamp() - started_at.timestamp(), 0)
-    return f"{seconds:.2f}s" if seconds < 60 else format_duration(round(seconds))
+    if (seconds := max(finished_at.timestamp() - started_at.timestamp(), 0)) < 60:
+        return f"{seconds:.2f}s"
+    from tickwork.model.durations import format_duration
+
+    return format_duration(round(seconds))
 
 
 @commands.command()

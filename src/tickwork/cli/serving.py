@@ -1,5 +1,6 @@
 """The commands that stay up: serve and worker."""
 
+import gc
 import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -157,6 +158,8 @@ def _stay_up(node: "Node", beside: AbstractContextManager[None] | None = None) -
             node.drain()
             node.wait()
             raise
+        # The web server stays for good too, and a scan of it would make runs late.
+        gc.freeze()
         options = node.options
         labels = f" and labels {', '.join(options.labels)}" if options.labels else ""
         log.info("up on %s, with %d slots%s", node.database.description, options.slots, labels)
