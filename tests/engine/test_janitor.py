@@ -1,9 +1,12 @@
 """Pruning."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from tickwork.engine.janitor import ROUND_SECONDS, Janitor
 from tickwork.operations.starting import start_runs
+from tickwork.store.pruning import take_census
 
 DAY = 86400
 JOB = "id: job\nsteps: [{text: '{{ text }}'}]\nvariables: {text: done}\n"
@@ -39,6 +42,33 @@ def test_each_trigger_keeps_its_own_newest_runs(rig):
     assert [run.due_at.second for run in rig.runs("job", trigger="every-1s")] == [6, 7, 8]
     assert [run.due_at.second for run in rig.runs("job", trigger="every-4s")] == [4, 8]
     assert [run.id for run in rig.runs() if run.trigger is None] == by_hand[2:]
+
+
+def test_runs_are_counted_again_only_once_a_trigger_could_have_too_many(rig, monkeypatch):
+    rig.configure(keep_runs_per_trigger=5)
+    rig.apply(JOB + "---\n" + JOB.replace("job", "other"))
+    node, counted = rig.node(), Mock(wraps=take_census)
+    monkeypatch.setattr("tickwork.engine.janitor.take_census", counted)
+
+    def after(workflow, more):
+        start_runs(rig.caller, workflow, [None] * more)
+        node.settle()
+        prune(rig, node)
+        return counted.call_count, len(rig.runs("job"))
+
+    start_runs(rig.caller, "other", [None] * 3)
+    assert [after("job", more) for more in (3, 0, 2, 1, 0)] == [(1, 3), (1, 3), (1, 5), (2, 5), (2, 5)]
+
+
+def test_runs_that_were_waiting_when_counted_are_pruned_once_they_finish(rig):
+    rig.configure(keep_runs_per_trigger=3)
+    rig.apply(JOB)
+    node = rig.node()
+    queued = start_runs(rig.caller, "job", [None] * 5)
+    prune(rig, node)
+    node.settle()
+    prune(rig, node)
+    assert [run.id for run in rig.runs()] == queued[2:]
 
 
 def test_what_prevents_duplicates_outlives_the_runs(rig):

@@ -8,7 +8,7 @@ from tickwork.model.durations import millis
 from tickwork.store.database import Database
 from tickwork.store.nodes import forget_nodes
 from tickwork.store.positions import flag_stranded, stranded_schedules
-from tickwork.store.pruning import crowded_triggers, delete_runs, expired_runs, surplus_runs
+from tickwork.store.pruning import delete_runs, expired_runs, newest_run_id, surplus_runs, take_census
 
 ROUND_SECONDS = 60.0
 # Between two deletes, so that turns and other processes get the write lock.
@@ -23,6 +23,7 @@ class Janitor(Service):
         self._keep_ms = millis(keep_for)
         self._keep_per_trigger = keep_per_trigger
         self._watchers = watchers
+        self._census_holds_until = 0
         self._round: Iterator[None] = self._chores()
 
     def step(self) -> float:
@@ -61,14 +62,17 @@ class Janitor(Service):
 
     def _prune_by_number(self) -> Iterator[None]:
         with self._database.read() as tx:
-            crowded = crowded_triggers(tx, self._keep_per_trigger)
-        for workflow_id, trigger_id, last_id in crowded:
+            if newest_run_id(tx) <= self._census_holds_until:
+                return
+            census = take_census(tx, self._keep_per_trigger)
+        for workflow_id, trigger_id, last_id in census.crowded:
             surplus = [0]
             while surplus:
                 with self._database.read() as tx:
                     surplus = surplus_runs(tx, workflow_id, trigger_id, surplus[-1], last_id)
                 self._delete(surplus)
                 yield
+        self._census_holds_until = census.holds_until
 
     def _delete(self, run_ids: Sequence[int]) -> None:
         if run_ids:
