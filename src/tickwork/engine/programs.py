@@ -11,7 +11,7 @@ from tickwork.definitions.step_list import StepList
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.durations import parse_duration
 from tickwork.model.errors import HOST_ACCESS_WITHDRAWN, StepError
-from tickwork.model.values import Variables
+from tickwork.model.values import Json, Variables
 from tickwork.model.workflows import StoredVersion
 from tickwork.steps.base import Step
 from tickwork.store.transaction import Transaction
@@ -28,16 +28,26 @@ def _parse_steps(text: str) -> list[Step]:
 
 
 class Program:
+    """Parsed as far as it is asked: whoever only names a run's workflow parses nothing."""
+
     def __init__(self, workspace: str, name: str, version: StoredVersion) -> None:
         self.workspace = workspace
         self.name = name
         self.version = version
-        self.data = json.loads(version.definition)
+
+    @cached_property
+    def data(self) -> dict[str, Json]:
         """The definition as JSON, with an operator's timeout and batch settings."""
-        if version.overrides:
-            self.data = tune_work(self.data, json.loads(version.overrides))
-        self.timeout = parse_duration(self.data["timeout"]) if self.data.get("timeout") else None
-        self._variables = json.dumps(self.data["variables"]) if self.data.get("variables") else None
+        data: dict[str, Json] = json.loads(self.version.definition)
+        return tune_work(data, json.loads(self.version.overrides)) if self.version.overrides else data
+
+    @cached_property
+    def timeout(self) -> float | None:
+        return parse_duration(self.data["timeout"]) if self.data.get("timeout") else None
+
+    @cached_property
+    def _variables(self) -> str | None:
+        return json.dumps(self.data["variables"]) if self.data.get("variables") else None
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -1,18 +1,17 @@
 """Runs as people and programs see them."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 
 from tickwork.engine.attempt import zone_of
 from tickwork.engine.programs import Program, Programs
 from tickwork.engine.waiting import WaitFacts, WaitKind, explain_waits
-from tickwork.model.runs import ITEM_LIST, WHOLE_STEP, Cause, RunState, StepRecord, StepState, run_key, run_variables
+from tickwork.model.runs import Cause, RunState, StepRecord, StepState, run_key, run_variables
 from tickwork.model.values import Json, Variables
 from tickwork.operations.views import Moment, View, moment
 from tickwork.store.history import EarlierAttempt, StoredRun, earlier_attempts
 from tickwork.store.nodes import nodes_by_id
-from tickwork.store.progress import batch_progress, steps_of
+from tickwork.store.progress import batch_progress, failed_batches, step_progress, whole_steps
 from tickwork.store.transaction import Transaction
 
 MAX_FAILED_BATCHES_SHOWN = 100
@@ -140,7 +139,7 @@ def view_runs(tx: Transaction, runs: Sequence[StoredRun]) -> list[RunView]:
 def detail_run(tx: Transaction, run: StoredRun) -> RunDetail:
     [view] = view_runs(tx, [run])
     program = Programs().load(tx, [run.version_id])[run.version_id]
-    steps = _steps(view, program, steps_of(tx, run.id))
+    steps = _steps(tx, view, program)
     return RunDetail(**dict(view), version=program.version.number, attempts=_attempts(tx, run), steps=steps)
 
 
@@ -164,31 +163,32 @@ def _attempts(tx: Transaction, run: StoredRun) -> list[AttemptView]:
     ]
 
 
-def _steps(run: RunView, program: Program, records: Sequence[StepRecord]) -> list[StepView]:
-    declared = program.data["steps"]
+def _steps(tx: Transaction, run: RunView, program: Program) -> list[StepView]:
+    declared, records = program.data["steps"], whole_steps(tx, run.id)
     if len(declared) == 1 and not records and run.attempt:
         # A lone step leaves no record of its own.
         state = {RunState.RUNNING: StepState.RUNNING, RunState.SUCCEEDED: StepState.SUCCEEDED}.get(run.state)
         facts = {name: getattr(run, name) for name in ("reason", "result", "started_at", "finished_at")}
         return [StepView(number=1, id=declared[0].get("id"), state=state or StepState.FAILED, **facts)]
-    by_step: defaultdict[int, dict[int, StepRecord]] = defaultdict(dict)
-    for record in records:
-        by_step[record.step][record.batch] = record
-    return [_step(run, index + 1, step.get("id"), by_step[index]) for index, step in enumerate(declared)]
+    progress = step_progress(tx, run.id) if run.batches else {}
+    return [
+        _step(tx, run, step.get("id"), records[index], progress.get(index))
+        if index in records
+        else StepView(number=index + 1, id=step.get("id"), state=None)
+        for index, step in enumerate(declared)
+    ]
 
 
-def _step(run: RunView, number: int, step_id: str | None, records: dict[int, StepRecord]) -> StepView:
-    if (whole := records.get(WHOLE_STEP)) is None:
-        return StepView(number=number, id=step_id, state=None)
-    batches = [record for record in records.values() if record.batch >= 0]
-    done = sum(record.state == StepState.SUCCEEDED for record in batches)
-    failed = [record for record in batches if record.state == StepState.FAILED][:MAX_FAILED_BATCHES_SHOWN]
-    total = records[ITEM_LIST].batches if ITEM_LIST in records else None
+def _step(
+    tx: Transaction, run: RunView, step_id: str | None, whole: StepRecord, progress: tuple[int, int] | None
+) -> StepView:
+    done, total = progress or (0, None)
+    failed = failed_batches(tx, run.id, whole.step, MAX_FAILED_BATCHES_SHOWN) if done < (total or 0) else []
     # A worker that died left its step marked as running.
     abandoned = whole.state == StepState.RUNNING and run.state != RunState.RUNNING
     zone = str(run.due_at.tzinfo)
     return StepView(
-        number=number,
+        number=whole.step + 1,
         id=step_id,
         state=StepState.FAILED if abandoned else whole.state,
         reason=whole.reason,

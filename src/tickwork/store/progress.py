@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import BigInteger, Integer, Text, delete, func, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, Integer, Text, delete, func, select, tuple_
 
 from tickwork.model.runs import (
     OUTPUT_HEAD_CHARACTERS,
     OUTPUT_TAIL_CHARACTERS,
+    WHOLE_STEP,
     OutputChunk,
     StepRecord,
     StepState,
 )
 from tickwork.store.queue import fit_reason
-from tickwork.store.sql import Batch, encode_batch
+from tickwork.store.sql import Batch, among, encode_batch
 from tickwork.store.tables.runs import output, runs, step_records
 from tickwork.store.transaction import Transaction
 
@@ -36,7 +37,7 @@ _claimed_records = (
 def record_steps(tx: Transaction, records: Sequence[StepRecord]) -> None:
     """Keep the latest word on each step and batch, unless a later attempt has taken the run over."""
     latest = {(record.run_id, record.attempt, record.step, record.batch): record for record in records}
-    rows = [tuple(record._replace(reason=record.reason and fit_reason(record.reason))) for record in latest.values()]
+    rows = [tuple(each._replace(reason=fit_reason(each.reason)) if each.reason else each) for each in latest.values()]
     statement = tx.upsert(step_records).from_select(list(_record.c), _claimed_records)
     key = step_records.primary_key.columns
     changes = {name: statement.excluded[name] for name in _record.c if name not in key}
@@ -44,21 +45,40 @@ def record_steps(tx: Transaction, records: Sequence[StepRecord]) -> None:
 
 
 def steps_of(tx: Transaction, run_id: int) -> list[StepRecord]:
-    columns = [step_records.c[name] for name in StepRecord._fields]
-    query = select(*columns).where(step_records.c.run_id == run_id)
-    records = map(StepRecord._make, tx.execute(query.order_by(step_records.c.step, step_records.c.batch)))
-    return [record._replace(state=StepState(record.state)) for record in records]
+    return _records(tx, step_records.c.run_id == run_id)
+
+
+def whole_steps(tx: Transaction, run_id: int) -> dict[int, StepRecord]:
+    """By step, without the batches, of which there may be a great many."""
+    found = _records(tx, (step_records.c.run_id == run_id) & (step_records.c.batch == WHOLE_STEP))
+    return {record.step: record for record in found}
+
+
+def failed_batches(tx: Transaction, run_id: int, step: int, most: int) -> list[StepRecord]:
+    of_step = (step_records.c.run_id == run_id) & (step_records.c.step == step) & (step_records.c.batch >= 0)
+    return _records(tx, of_step & (step_records.c.state == StepState.FAILED.value), most)
+
+
+def _records(tx: Transaction, which: ColumnElement[bool], limit: int | None = None) -> list[StepRecord]:
+    query = select(*(step_records.c[name] for name in StepRecord._fields)).where(which)
+    rows = tx.execute(query.order_by(step_records.c.step, step_records.c.batch).limit(limit))
+    return [record._replace(state=StepState(record.state)) for record in map(StepRecord._make, rows)]
 
 
 def batch_progress(tx: Transaction, run_ids: Sequence[int]) -> dict[int, tuple[int, int]]:
     """For each run that has batches: how many are done, out of how many."""
+    return _progress(tx, among(step_records.c.run_id, run_ids), step_records.c.run_id)
+
+
+def step_progress(tx: Transaction, run_id: int) -> dict[int, tuple[int, int]]:
+    """As `batch_progress`, for each step of one run."""
+    return _progress(tx, step_records.c.run_id == run_id, step_records.c.step)
+
+
+def _progress(tx: Transaction, which: ColumnElement[bool], by: ColumnElement[int]) -> dict[int, tuple[int, int]]:
     done = (step_records.c.batch >= 0) & (step_records.c.state == StepState.SUCCEEDED.value)
-    query = (
-        select(step_records.c.run_id, func.count().filter(done), func.sum(step_records.c.batches))
-        .where(step_records.c.run_id.in_(run_ids))
-        .group_by(step_records.c.run_id)
-    )
-    return {run_id: (finished, int(total)) for run_id, finished, total in tx.execute(query) if total is not None}
+    query = select(by, func.count().filter(done), func.sum(step_records.c.batches)).where(which).group_by(by)
+    return {key: (finished, int(total)) for key, finished, total in tx.execute(query) if total is not None}
 
 
 _chunk = Batch(run_id=BigInteger, attempt=Integer, position=BigInteger, text=Text, ends_at=BigInteger)
