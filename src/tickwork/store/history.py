@@ -99,8 +99,8 @@ def list_runs(tx: Transaction, wanted: RunFilter, before: int | None, limit: int
     if before is not None:
         last = tx.execute(select(*order).where(runs.c.id == before)).first() if len(order) > 1 else (before,)
         ids = ids.where(tuple_(*order) < tuple_(*last) if last else false())
-    newest_first = [column.desc() for column in order]
-    return find_runs(tx, ids.order_by(*newest_first).limit(limit), *newest_first)
+    falling = [column.desc() for column in order]
+    return find_runs(tx, ids.order_by(*falling).limit(limit), *falling)
 
 
 def _access_path(wanted: RunFilter) -> tuple[ColumnElement[bool], list[ColumnElement[int]]]:
@@ -112,20 +112,30 @@ def _access_path(wanted: RunFilter) -> tuple[ColumnElement[bool], list[ColumnEle
         return runs.c.trigger_id == wanted.trigger_id, [runs.c.due_at, runs.c.id]
     if wanted.state not in (None, RunState.SUCCEEDED):
         path = and_(runs.c.workspace_id == wanted.workspace_id, runs.c.state == str(wanted.state), text(IS_UNUSUAL))
-        return path if wanted.workflow_id is None else path & (runs.c.workflow_id + 0 == wanted.workflow_id), [
-            runs.c.id
-        ]
+        if wanted.workflow_id is not None:
+            path &= runs.c.workflow_id + 0 == wanted.workflow_id
+        return path, [runs.c.id]
     if wanted.workflow_id is not None:
-        return runs.c.workflow_id == wanted.workflow_id, [runs.c.id]
+        return _of_workflow(wanted.workflow_id), [runs.c.workflow_id, runs.c.id]
     return runs.c.workspace_id == wanted.workspace_id, [runs.c.id]
+
+
+def _of_workflow(workflow_id: int | ColumnElement[int], table: Any = runs) -> ColumnElement[bool]:
+    """Ordered by workflow and id, a range is read by their index. Given "=", PostgreSQL may walk all runs by id."""
+    condition: ColumnElement[bool] = table.c.workflow_id.between(workflow_id, workflow_id)
+    return condition
+
+
+def newest_first(column: ColumnElement[Any], table: Any = runs) -> Select[Any]:
+    """For the store's own modules: a subquery for the runs of each row of `workflows`."""
+    ordered = select(column).order_by(table.c.workflow_id.desc(), table.c.id.desc())
+    return ordered.where(_of_workflow(workflows.c.id, table)).correlate(workflows)
 
 
 def latest_runs(tx: Transaction, workflow_ids: Collection[int]) -> dict[int, StoredRun]:
     """Each workflow's newest run that has started."""
-    newest = (
-        select(runs.c.id).where(runs.c.workflow_id == workflows.c.id, runs.c.attempt > 0).order_by(runs.c.id.desc())
-    )
-    ids = select(newest.limit(1).correlate(workflows).scalar_subquery()).where(among(workflows.c.id, workflow_ids))
+    newest = newest_first(runs.c.id).where(runs.c.attempt > 0)
+    ids = select(newest.limit(1).scalar_subquery()).where(among(workflows.c.id, workflow_ids))
     return {run.workflow_id: run for run in find_runs(tx, ids)}
 
 

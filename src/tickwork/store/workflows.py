@@ -1,9 +1,10 @@
 """Saving, retiring, pausing and finding workflows and their versions."""
 
 from collections.abc import Collection, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Row, bindparam, func, insert, select, update
+from sqlalchemy import BigInteger, ColumnElement, Row, Text, bindparam, func, insert, literal, select, true, update
 
 from tickwork.model.runs import Route
 from tickwork.model.workflows import Owner, OwnerKind, StoredVersion, StoredWorkflow, WorkflowDraft
@@ -11,8 +12,9 @@ from tickwork.store.attempts import cancel_waiting
 from tickwork.store.gates import lock_gates
 from tickwork.store.host_access import VERSION_IS_TRUSTED
 from tickwork.store.positions import ROUTE, restart, settle
+from tickwork.store.queue import NOW
 from tickwork.store.rerouting import reroute_runs
-from tickwork.store.sql import Batch, Prepared, among
+from tickwork.store.sql import Batch, Prepared, among, encode_batch
 from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
@@ -157,17 +159,29 @@ def save_workflows(
     return ids
 
 
+_row = Batch(**{name: workflows.c[name].type for name in ("owner_kind", "owner", *_FROM_DRAFT)})
+_version = Batch(**{name: versions.c[name].type for name in ("workflow_id", "number", *_VERSION_FROM_DRAFT)})
+
+
 def _save_rows(tx: Transaction, workspace_id: int, drafts: Sequence[WorkflowDraft]) -> dict[str, int]:
-    rows = [
-        {name: getattr(draft, name) for name in _FROM_DRAFT}
-        | {"owner_kind": draft.owner.kind.value, "owner": draft.owner.name, "retired_at": None, "updated_at": tx.now}
-        for draft in drafts
-    ]
-    statement = tx.upsert(workflows).values(workspace_id=workspace_id, created_at=tx.now)
-    statement = statement.on_conflict_do_update(
-        index_elements=["workspace_id", "name"], set_={name: statement.excluded[name] for name in rows[0]}
+    rows = [(draft.owner.kind.value, draft.owner.name, *attrgetter(*_FROM_DRAFT)(draft)) for draft in drafts]
+    shared = {"workspace_id": workspace_id, "created_at": tx.now, "updated_at": tx.now}
+    # Without a WHERE, SQLite takes the ON of ON CONFLICT for that of a join.
+    given = _row.select(*_row.c.values(), *map(literal, shared.values())).where(true())
+    statement = tx.upsert(workflows).from_select([*_row.c, *shared], given)
+    changes = {name: statement.excluded[name] for name in (*_row.c, "updated_at")} | {"retired_at": None}
+    statement = statement.on_conflict_do_update(index_elements=["workspace_id", "name"], set_=changes)
+    return dict(tx.execute(statement.returning(workflows.c.name, workflows.c.id), {"batch": encode_batch(rows)}).all())
+
+
+_ADD_VERSIONS = Prepared(
+    insert(versions)
+    .from_select(
+        [*_version.c, "author", "created_at"],
+        _version.select(*_version.c.values(), bindparam("author", type_=Text), NOW),
     )
-    return dict(tx.execute(statement.returning(workflows.c.name, workflows.c.id), rows).all())
+    .returning(versions.c.workflow_id, versions.c.id)
+)
 
 
 def _add_versions(
@@ -177,18 +191,9 @@ def _add_versions(
     stored: Mapping[str, StoredWorkflow],
     author: str,
 ) -> None:
-    rows = [
-        {name: getattr(draft, name) for name in _VERSION_FROM_DRAFT}
-        | {
-            "workflow_id": ids[draft.name],
-            "number": stored[draft.name].version.number + 1 if draft.name in stored else 1,
-        }
-        for draft in drafts
-    ]
-    statement = (
-        insert(versions).values(author=author, created_at=tx.now).returning(versions.c.workflow_id, versions.c.id)
-    )
-    version_ids = dict(tx.execute(statement, rows).all())
+    numbers = {name: workflow.version.number + 1 for name, workflow in stored.items()}
+    rows = [(ids[draft.name], numbers.get(draft.name, 1), *attrgetter(*_VERSION_FROM_DRAFT)(draft)) for draft in drafts]
+    version_ids = dict(tx.rows(_ADD_VERSIONS, rows, author=author, now=tx.now))
     needs = [{"version_id": version_ids[ids[draft.name]], "task": task} for draft in drafts for task in draft.tasks]
     if needs:
         tx.execute(insert(needed_handlers), needs)
