@@ -16,8 +16,8 @@ EXTRAS = PROJECT["optional-dependencies"]
 USERS_EXTRAS = EXTRAS.keys() - {"test", "lint", "benchmark"}
 SHIPPED = [Requirement(line) for line in PROJECT["dependencies"] + [x for name in USERS_EXTRAS for x in EXTRAS[name]]]
 SOURCES = [path.read_text() for path in (ROOT / "src").rglob("*.py")]
-# Uvicorn parses HTTP with the one, and Starlette forms with the other.
-USED_FOR_US = {"httptools", "python-multipart"}
+# s3fs hands our guarded sockets to the first, Uvicorn parses HTTP with the second, and Starlette forms with the third.
+USED_FOR_US = {"aiobotocore", "httptools", "python-multipart"}
 
 
 def imported_modules():

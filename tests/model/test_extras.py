@@ -25,6 +25,10 @@ def test_the_command_names_where_this_copy_came_from(tmp_path):
     wheel.touch()
     editable = {"url": tmp_path.as_uri(), "dir_info": {"editable": True}}
     assert words(GIT, tmp_path) == [*PIP, FROM_GIT]
+    assert words({**GIT, "url": "file:///srv/t"}, tmp_path) == [
+        *PIP,
+        "tickwork[s3] @ git+file://localhost/srv/t@abc123",
+    ]
     assert words({"url": wheel.as_uri()}, tmp_path) == [*PIP, f"{wheel}[s3]"]
     assert words({"url": "https://files.example/t.whl"}, tmp_path) == [
         *PIP,

@@ -66,6 +66,8 @@ def _source(origin: dict[str, Any], extras: str) -> list[str]:
     if not (url := origin.get("url")):
         return []
     if vcs := origin.get("vcs_info"):
+        # pip 23 takes a URL with no host for a path.
+        url = url.replace("file:///", "file://localhost/")
         # The commit, so that adding an extra is no upgrade.
         return [f"tickwork{extras} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"]
     if not url.startswith("file:"):
