@@ -36,6 +36,7 @@ def test_the_result_is_stdout_and_the_output_is_both_streams():
     [
         ("echo first >&2; echo disk full >&2; echo >&2; exit 3", "exit status 3: disk full"),
         ("false | cat", "exit status 1"),
+        ("(exit 4)\necho carried on", "exit status 4"),
         ("kill -KILL $$", "killed by SIGKILL"),
     ],
 )
@@ -45,8 +46,9 @@ def test_a_failure_says_how_the_script_ended(script, reason):
     assert str(raised.value) == reason
 
 
-def test_an_interpreter_has_no_pipefail():
-    assert shell("false | echo ok", interpreter="/bin/sh") == "ok"
+def test_a_script_goes_on_after_a_failure_only_where_it_says_so_or_has_an_interpreter():
+    assert shell("false; false | echo ok", interpreter="/bin/sh") == "ok"
+    assert shell("false || true; set +e; false; echo ok") == "ok"
 
 
 def test_data_stays_data_in_env_and_stdin():

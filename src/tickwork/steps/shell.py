@@ -58,7 +58,7 @@ class ShellStep(ProcessStep):
         if self.interpreter is not None:
             return [*shlex.split(self.interpreter), "-c", self.shell]
         # Without --norc, bash reads ~/.bashrc when the worker was started over ssh.
-        return [_bash(), "--norc", "-o", "pipefail", "-c", self.shell]
+        return [_bash(), "--norc", "-o", "errexit", "-o", "pipefail", "-c", self.shell]
 
 
 @cache
