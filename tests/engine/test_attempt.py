@@ -101,3 +101,35 @@ def test_each_attempts_output_is_kept(rig):
     run_id = rig.start("job")
     rig.run_for(20, rig.node(), step=10)
     assert rig.output(run_id) == "try 1\n\n[attempt 2]\ntry 2\n"
+
+
+LARGE = "id: dump, shell: seq 100000"
+
+
+@pytest.mark.one_database
+@pytest.mark.parametrize(
+    ("maker", "reader"),
+    [
+        (LARGE, "shell: wc -l, stdin: '{{ steps.dump.result }}'"),
+        (LARGE, "text: '{{ steps.dump.result | default(0) }}'"),
+        (LARGE, "python: 'reader:read'"),
+        (LARGE + ", for_each: '[1]'", "text: '{{ steps.dump.result[0] }}'"),
+        (LARGE + ", for_each: '[1]', batch_size: 2, one_by_one: true", "text: '{{ steps.dump.result[0] }}'"),
+        ("id: dump, text: '{{ item * 3000000 }}', for_each: \"['a', 'b']\"", "text: '{{ steps.dump.result }}'"),
+    ],
+)
+def test_a_step_that_reads_a_cut_result_fails_also_on_a_retry(rig, maker, reader):
+    rig.write("def read(run):\n    return run.steps['dump'].get('result')", "reader.py")
+    rig.apply(f"{{id: job, retries: 1, steps: [{{{maker}}}, {{{reader}}}]}}")
+    run_id = rig.start("job")
+    rig.run_for(20, rig.node(), step=10)
+    run = rig.run(run_id)
+    assert (run.state, run.attempt) == ("failed", 2)
+    assert 'the result of step "dump" was too large to keep whole' in run.reason
+
+
+def test_a_step_that_prints_a_lot_succeeds_and_its_state_can_be_read(rig):
+    run = run_once(
+        rig, f"{{id: job, steps: [{{{LARGE}}}, {{text: '{{{{ steps.dump.state }}}}'}}, {{shell: seq 100000}}]}}"
+    )
+    assert (run.state, run.result[:4], run.result[-6:]) == ("succeeded", "1\n2\n", "100000")

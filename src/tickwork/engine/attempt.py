@@ -12,6 +12,7 @@ from tickwork.engine.context import Context
 from tickwork.engine.masking import Masker
 from tickwork.engine.output import OutputBuffer
 from tickwork.engine.programs import Program
+from tickwork.model.cut_results import CUT, CutStep, CutText
 from tickwork.model.durations import format_duration
 from tickwork.model.errors import StepError, TickworkError
 from tickwork.model.runs import (
@@ -152,7 +153,7 @@ class Attempt:
             if record.state == StepState.SUCCEEDED:
                 result = record.result
             if step.id is not None:
-                self.steps[step.id] = {"state": record.state.value, "result": json.loads(record.result or "null")}
+                self.steps[step.id] = _as_seen(step.id, record)
             if self._stopped is not None:
                 break
         return result
@@ -188,7 +189,9 @@ class Attempt:
         return StepRecord(self.id, self.attempt, step, batch, StepState.RUNNING, self.executor.clock.now(), None)
 
     async def finish(self, record: StepRecord, state: StepState, result: str | None = None) -> StepRecord:
-        record = record._replace(state=state, finished_at=self.executor.clock.now(), result=result)
+        # The reason is stored, so a retry also knows that the result was cut.
+        reason = CUT if isinstance(result, CutText) else None
+        record = record._replace(state=state, finished_at=self.executor.clock.now(), result=result, reason=reason)
         # Where a crash would be retried, the next piece of work waits until this one is on disk and cannot be repeated.
         if stored := self.executor.report_step(record, acknowledged=self.may_be_retried):
             await stored
@@ -201,7 +204,8 @@ class Attempt:
     def encode(self, result: Json, what: str = "the result", max_bytes: int = MAX_RESULT_BYTES) -> str | None:
         if result is None:
             return None
-        return to_json(self._masker.mask_value(result) if self._masker else result, what, max_bytes)
+        text = to_json(self._masker.mask_value(result) if self._masker else result, what, max_bytes)
+        return CutText(text) if isinstance(result, CutText) else text
 
     def explain(self, error: BaseException) -> str:
         if self._stopped is not None:
@@ -228,6 +232,12 @@ class Attempt:
             self.output = OutputBuffer(self.id, self.attempt)
         if self.output.write(text):
             self.executor.report_output(self)
+
+
+def _as_seen(step_id: str, record: StepRecord) -> Json:
+    if record.reason == CUT:
+        return CutStep(state=record.state.value, cut=step_id)
+    return {"state": record.state.value, "result": json.loads(record.result or "null")}
 
 
 _DONE = (StepState.SUCCEEDED, StepState.SKIPPED)

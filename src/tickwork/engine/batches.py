@@ -5,6 +5,7 @@ import json
 from typing import TYPE_CHECKING
 
 from tickwork.engine.context import Context
+from tickwork.model.cut_results import CUT, CutText
 from tickwork.model.durations import format_duration
 from tickwork.model.errors import StepError
 from tickwork.model.runs import ITEM_LIST, StepState
@@ -25,7 +26,7 @@ async def run_batches(attempt: "Attempt", index: int, step: Step) -> str:
     results = _Results(len(portions), spliced=_goes_one_by_one(step))
     for number, record in enumerate(done):
         if record is not None:
-            results.keep(number, record.result)
+            results.keep(number, CutText(record.result) if record.reason == CUT else record.result)
     waiting = iter([number for number, record in enumerate(done) if record is None])
     failures: dict[int, str] = {}
 
@@ -79,7 +80,7 @@ async def _run_batch(attempt: "Attempt", index: int, number: int, step: Step, po
     limit = asyncio.timeout(step.batch_timeout)
     try:
         async with limit:
-            result = attempt.encode(await _run_step(attempt, index, number, step, portion))
+            result = await _run_step(attempt, index, number, step, portion)
         if limit.expired():
             # The step swallowed its cancellation.
             raise TimeoutError
@@ -100,9 +101,9 @@ def _goes_one_by_one(step: Step) -> bool:
     return step.one_by_one and step.batch_size is not None
 
 
-async def _run_step(attempt: "Attempt", index: int, number: int, step: Step, portion: Variables) -> Json:
+async def _run_step(attempt: "Attempt", index: int, number: int, step: Step, portion: Variables) -> str | None:
     if not _goes_one_by_one(step):
-        return await step.run(Context(attempt, portion, (index, number)))
+        return attempt.encode(await step.run(Context(attempt, portion, (index, number))))
     results, failures = [], []
     # Each item has the place that it would have as a batch of its own.
     for position, item in enumerate(portion["batch"], number * (step.batch_size or 1)):
@@ -116,7 +117,8 @@ async def _run_step(attempt: "Attempt", index: int, number: int, step: Step, por
             raise asyncio.CancelledError
     if failures:
         raise failures[0]
-    return results
+    text = attempt.encode(results)
+    return CutText(text) if any(isinstance(each, CutText) for each in results) else text
 
 
 class _Results:
@@ -127,15 +129,17 @@ class _Results:
         self._spliced = spliced
         self._texts = ["null"] * batches
         self._bytes = 0
+        self._is_cut = False
 
     def keep(self, number: int, result: str | None) -> None:
         self._bytes += len((result or "null").encode()) + 1
+        self._is_cut |= isinstance(result, CutText)
         if result is not None and self._bytes < MAX_RESULT_BYTES:
             self._texts[number] = result[1:-1] if self._spliced else result
 
     def to_json(self) -> str:
         if self._bytes < MAX_RESULT_BYTES:
-            return f"[{','.join(self._texts)}]"
-        return json.dumps(
-            f"[the results of {len(self._texts):,} batches are too large together; each batch has its own]"
-        )
+            text = f"[{','.join(self._texts)}]"
+            return CutText(text) if self._is_cut else text
+        note = f"[the results of {len(self._texts):,} batches are too large together; each batch has its own]"
+        return CutText(json.dumps(note))

@@ -81,7 +81,7 @@ class Engine(threading.local):
 
     def _run(self, source: str, values: dict[str, Json], zone: str | None, insert: Callable[[Any], str]) -> str:
         self._zone, self._insert, self._calls = zone, insert, 0
-        ALLOWANCE.left = self._fuel
+        ALLOWANCE.left, ALLOWANCE.refusal = self._fuel, None
         try:
             return self.environment.render_str(source, **values)
         finally:

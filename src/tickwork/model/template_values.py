@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from tickwork.model.errors import StepError
 from tickwork.model.template_allowance import ALLOWANCE
 from tickwork.model.values import Json
 
@@ -27,7 +28,11 @@ class _MapView(Mapping[str, Json]):
 
     def __getitem__(self, key: str) -> Json:
         self._missed_items = key == "items" and key not in self._data
-        return view(self._data[key], self._methods)
+        try:
+            return view(self._data[key], self._methods)
+        except StepError as error:
+            ALLOWANCE.refusal = error
+            raise
 
     def __iter__(self) -> Iterator[str]:
         ALLOWANCE.left -= len(self._data)

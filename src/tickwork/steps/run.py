@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
+from tickwork.model.cut_results import CutStep
+
 
 class Run:
     """The first argument of a task. A test may build one: `Run(variables={"user": 7})`."""
@@ -32,7 +34,7 @@ class Run:
         self.attempt = attempt
         self.timezone = timezone
         self.variables = {} if variables is None else variables
-        self.steps = {} if steps is None else steps
+        self.steps = {name: _as_seen(step) for name, step in steps.items()} if steps else {}
         """The earlier steps of a workflow: `run.steps["greet"]["result"]`."""
         self._due_at = int(datetime.now(UTC).timestamp() * 1000) if due_at is None else due_at
         self._write = write
@@ -56,3 +58,8 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run(id={self.id}, workflow={self.workflow!r}, attempt={self.attempt})"
+
+
+def _as_seen(step: Any) -> Any:
+    """It has come to the child as plain JSON."""
+    return CutStep(step) if isinstance(step, dict) and "cut" in step else step

@@ -7,6 +7,7 @@ from typing import Literal, NoReturn
 
 from pydantic import Field, field_validator
 
+from tickwork.model.cut_results import CutText
 from tickwork.model.errors import StepError
 from tickwork.model.templates import Template, is_template
 from tickwork.model.values import MAX_RESULT_BYTES, Json
@@ -94,7 +95,10 @@ class ProcessStep(Step):
             inputs.remove_files()
         if status != 0:
             raise StepError(": ".join(filter(None, [describe_exit(status), stderr.last_line])))
-        return _parse_json(stdout) if self.parse else stdout.text.removesuffix("\n")
+        if self.parse:
+            return _parse_json(stdout)
+        text = stdout.text.removesuffix("\n")
+        return text if stdout.is_whole else CutText(text)
 
     async def _launch(self, context: StepContext, inputs: Inputs, account: Account | None) -> Launch:
         if self.environment == "cron":
