@@ -240,3 +240,21 @@ def test_threads_do_not_see_each_others_renders():
 )
 def test_dates_follow_the_rules_of_the_runs_zone(due_at, filters, expected):
     assert evaluate(f"run.due_at | {filters}", {"run": {"due_at": due_at, "timezone": "Europe/Berlin"}}) == expected
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("zero == 0 and 0.0 == zero and zero != 1 and 0 <= zero == 0", True),
+        ("zero != 0 or zero == '0.0' or zero == false or zero == none", False),
+        ("word == 0 or '' == 0", False),
+        ("word == true and word != false", True),
+        ("zero in [0, 1] and 0 in [zero] and zero not in [1] and not zero in [1]", True),
+        ("'ru' in word and 'a' in map and 'b' not in map and 2 in range(3)", True),
+        ("map == {'a': [1]} and map.a == [1]", True),
+        ("'%s %s|%s|%03d %.1f %s' | format(true, false, none, 7, 1.25 * 2, map)", 'true false||007 2.5 {"a": [1]}'),
+        ("'%(a)s %(b)d' | format(a=true, b=2)", "true 2"),
+    ],
+)
+def test_a_programs_output_equals_the_value_that_it_spells_and_format_spells_as_the_rest_do(expression, value):
+    assert evaluate(expression, {"zero": "0", "word": "true", "map": {"a": [1]}}) == value

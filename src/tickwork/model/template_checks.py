@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tickwork.model.template_allowance import ALLOWANCE
 from tickwork.model.template_values import as_text, plain
+from tickwork.model.values import Json
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -37,23 +39,64 @@ def _factor(value: Any) -> Any:
     return value
 
 
-def _in_order(*chain: Any) -> bool:
-    """`a, "<", b, "<=", c`. To the engine, any text is greater than any number."""
+def _compare(*chain: Any) -> bool:
+    """`a, "<", b, "==", c`. To the engine, any text is greater than any number, and equal to none."""
     values = [plain(each) for each in chain[::2]]
-    if None in values:
+    return all(_holds(values[index], sign, values[index + 1]) for index, sign in enumerate(chain[1::2]))
+
+
+def _holds(left: Json, sign: str, right: Json) -> bool:
+    if sign in ("==", "!="):
+        return _equal(left, right) == (sign == "==")
+    if sign in ("in", "not in"):
+        return _is_in(left, right) == (sign == "in")
+    if left is None or right is None:
         return False
-    if any(isinstance(each, int | float) for each in values):
-        values = [_number(each) for each in values]
-    return all(_ORDERS[sign](*values[index : index + 2]) for index, sign in enumerate(chain[1::2]))
+    if isinstance(left, int | float) or isinstance(right, int | float):
+        left, right = _number(left), _number(right)
+    return bool(_ORDERS[sign](left, right))
 
 
-def _number(value: Any) -> float:
-    if isinstance(value, int | float):
-        return value
-    if isinstance(value, str) and (found := re.fullmatch(r"\s*[-+]?\d+(\.\d+)?\s*", value)):
-        return float(value) if found[1] else int(value)
-    raise ValueError(f'"{as_text(value)[:60]}" is compared with a number, and is not one')
+def _equal(left: Json, right: Json) -> bool:
+    for text, other in ((left, right), (right, left)):
+        if isinstance(text, str) and isinstance(other, bool):
+            return text.strip() == as_text(other)
+        if isinstance(text, str) and isinstance(other, int | float):
+            return _number_in(text) == other
+    return bool(left == right)
+
+
+def _is_in(value: Json, whole: Json) -> bool:
+    if isinstance(whole, str | Mapping):
+        return value is not None and as_text(value) in whole
+    if not isinstance(whole, list | tuple):
+        raise ValueError(f"`in` needs a list, a map or text, not {as_text(whole) or 'null'}")
+    ALLOWANCE.left -= len(whole)
+    ALLOWANCE.check()
+    return any(_equal(value, each) for each in whole)
+
+
+def _number_in(text: str) -> float | None:
+    found = re.fullmatch(r"\s*[-+]?\d{1,4000}(\.\d+)?\s*", text)
+    return None if found is None else float(text) if found[1] else int(text)
+
+
+def _number(value: Json) -> float:
+    number = _number_in(value) if isinstance(value, str) else value
+    if not isinstance(number, int | float):
+        raise ValueError(f'"{as_text(value)[:60]}" is compared with a number, and is not one')
+    return number
+
+
+def _formattable(*values: Any, **named: Any) -> list[Any]:
+    """The arguments of `format`, which would spell `True` and `None`."""
+
+    def spelt(value: Any) -> Any:
+        return as_text(value) if value is None or isinstance(value, bool) else value
+
+    return [{name: spelt(each) for name, each in named.items()}] if named else list(map(spelt, values))
 
 
 FILTERS: dict[str, Callable[..., object]] = {"_text": _text, "_each_has": _each_has, "_factor": _factor}
-GLOBALS = {"_absent": _Absent(), "_in_order": _in_order}
+FUNCTIONS: dict[str, Callable[..., object]] = {"_compare": _compare, "_formattable": _formattable}
+GLOBALS = {"_absent": _Absent()}

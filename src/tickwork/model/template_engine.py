@@ -51,13 +51,14 @@ class Engine(threading.local):
             "urlencode": self._urlencode,
             **template_checks.FILTERS,
         }
+        functions = {name: self._timed(each) for name, each in template_checks.FUNCTIONS.items()}
         self.environment = minijinja.Environment(
             fuel=fuel,
             undefined_behavior="strict",
             keep_trailing_newline=True,
             finalizer=self._timed(lambda value: self._insert(value)),
             filters={name: self._timed(each) for name, each in filters.items()},
-            globals=template_checks.GLOBALS,
+            globals=template_checks.GLOBALS | functions,
         )
         self.environment.remove_global("debug")
         # With it a loop can build a value that is endlessly deep, and printing that ends the process.

@@ -2,7 +2,8 @@
 
 A missing variable is an error: left alone, the engine takes one for null in a list, a map, a call and some filters.
 A value becomes the same text wherever text is made: left alone, `~` and `upper` spell null as `None`.
-And a number in text, such as a program's output, compares as a number: left alone, `"5" > 90` is true.
+And a number in text, such as a program's output, compares as a number: left alone, `"5" > 90` is true
+and `"0" == 0` is false.
 """
 
 import re
@@ -14,8 +15,8 @@ _NUMBER = r"(?<!\.)\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?\w*"
 _TOKEN = re.compile(rf"(?:(?:{STRING})\s*)+|{_NUMBER}|\w+|[=!<>]=|\*\*|//|\S", re.DOTALL)
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _OPERATORS = frozenset({"and", "or", "not", "in", "is", "if", "else"})
-_ORDERS = frozenset({"<", "<=", ">", ">="})
-_BINDS_LOOSER_THAN_ORDERS = frozenset({"and", "or", "not", "if", "else", ",", ":", "="})
+_COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!=", "in", "not in"})
+_BINDS_LOOSER_THAN_COMPARISONS = frozenset({"and", "or", "not", "if", "else", ",", ":", "="})
 _CONSTANTS = frozenset({"true", "false", "none", "True", "False", "None"})
 _BINDS_TIGHTER_THAN_TILDE = frozenset({"*", "/", "//", "%", "**"})
 _DEFAULTS = frozenset({"default", "d"})
@@ -87,16 +88,20 @@ class _Expression:
         """Up to the next operator that binds more loosely. It may well compare nothing."""
         start = self._at
         parts = self._parts(strict)
-        if _ORDERS.isdisjoint(parts) or {"==", "!=", "in"}.intersection(parts):
+        if _COMPARISONS.isdisjoint(parts):
             return " ".join(parts)
         self._at = start
-        chain = (f', "{part}",' if part in _ORDERS else part for part in self._parts(strict=True))
-        return f"_in_order({' '.join(chain)})"
+        chain = (f', "{part}",' if part in _COMPARISONS else part for part in self._parts(strict=True))
+        return f"_compare({' '.join(chain)})"
 
     def _parts(self, strict: bool) -> list[str]:
         parts = []
-        while (piece := self._peek()) is not _END and piece.first not in _BINDS_LOOSER_THAN_ORDERS:
-            if piece.first == "is":
+        while (piece := self._peek()) is not _END:
+            if (piece.first, self._peek(1).first) == ("not", "in"):
+                parts.append(_written([self._take(), self._take()]))
+            elif piece.first in _BINDS_LOOSER_THAN_COMPARISONS:
+                break
+            elif piece.first == "is":
                 parts.append(_written([self._take() for _ in range(3 if self._peek(1).first == "not" else 2)]))
             elif self._starts_operand():
                 parts.append(self._operand(strict))
@@ -150,6 +155,8 @@ class _Expression:
         call = f"|{name}{arguments.lenient if name in _DEFAULTS and self._at_default() else arguments.strict}"
         if name in ("map", "sum") and arguments.written.startswith("(attribute ="):
             return f"|_each_has{arguments.written}{call}"
+        if name == "format" and arguments is not _END:
+            return f"|format(*_formattable{arguments.strict})"
         return _AS_TEXT + call if name in _TEXT_FILTERS else call
 
     def _at_default(self) -> bool:
