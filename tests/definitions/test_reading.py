@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tickwork.definitions.reading import MAX_FILE_BYTES, read_file, read_paths, read_text, workflow_files
+from tickwork.definitions.variables_file import read_variables
 from tickwork.definitions.workflow import Workflow
 from tickwork.definitions.writing import to_yaml
+from tickwork.model.errors import InvalidInputError
 
 STEPS = "steps:\n  - text: hi\n"
 
@@ -30,6 +32,24 @@ def test_values_have_their_yaml_1_2_meaning():
         '{"on": "yes", "t": "12:30", "d": "2027-01-02", "zip": "007", "tel": "+8190", "n": 1.5, "e": 1000.0,'
         ' "i": -3, "b": true, "z": null, "1": "2"}'
     )
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "variables: {versions: [1.0, 1.10]}",
+        "triggers: [{every: 1h, variables: {version: 1.10}}]",
+        "triggers: {every: 1h, variables: {version: 1.10}}",
+    ],
+)
+def test_a_variable_that_would_lose_a_zero_is_refused(line, tmp_path):
+    [problem] = read_text(f"id: a\n{line}\n{STEPS}").problems
+    assert (problem.line, problem.workflow_id) == (2, "a")
+    assert 'write "1.10" in quotes for text, or 1.1 for the number' in problem.message
+    (file := tmp_path / "variables.yaml").write_text(line)
+    with pytest.raises(InvalidInputError, match=r"variables\.yaml:1: 1\.10 would lose"):
+        read_variables(file)
+    assert read_one(f"id: a\nretry_delay: 1.50\n{line.replace('1.10', repr('1.10'))}\n{STEPS}").retry_delay == 1.5
 
 
 def test_where_text_is_wanted_a_value_stays_as_typed():

@@ -10,7 +10,7 @@ from pathlib import Path
 from tickwork.definitions.faults import FaultError, Place, place_of, value_at
 from tickwork.definitions.fields import with_text
 from tickwork.definitions.workflow import Workflow
-from tickwork.definitions.yaml_documents import Node, YamlError, read_documents
+from tickwork.definitions.yaml_documents import Node, YamlError, check_variables, read_documents
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 
@@ -117,12 +117,23 @@ def read_text(text: str, name: str | Path = "<text>") -> Reading:
 
 
 def _read_node(node: Node, path: Path) -> Reading:
+    workflow_id = node.nearest(("id",)).typed if isinstance(node.value, dict) else None
     try:
         workflow = _workflow_of(node)
+        for variables in _variables_in(node):
+            check_variables(variables)
+    except YamlError as error:
+        return Reading(problems=[Problem(path, error.line, str(error), workflow_id)])
     except FaultError as error:
-        workflow_id = node.nearest(("id",)).typed if isinstance(node.value, dict) else None
         return Reading(problems=[Problem(path, node.nearest(error.place).line, str(error), workflow_id, error.field)])
     return Reading([Document(workflow, path, node.line, node)])
+
+
+def _variables_in(node: Node) -> list[Node]:
+    """The workflow's own, and those of its triggers."""
+    triggers = node.nearest(("triggers",))
+    listed = (triggers.children or {}).values() if isinstance(triggers.value, list) else [triggers]
+    return [found for each in (node, *listed) if (found := (each.children or {}).get("variables"))]
 
 
 def _workflow_of(node: Node) -> Workflow:

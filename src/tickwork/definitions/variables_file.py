@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from tickwork.definitions.reading import MAX_FILE_BYTES, Problem, decode
-from tickwork.definitions.yaml_documents import YamlError, read_documents
+from tickwork.definitions.yaml_documents import YamlError, check_variables, read_documents
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.json_objects import without_repeats
 from tickwork.model.values import Json, Variables
@@ -29,7 +29,10 @@ def _parse(text: str, path: Path) -> list[Json]:
         # YAML is nearly a superset of JSON, but refuses the surrogate pairs in which JSON writers escape emoji.
         if path.suffix.lower() == ".json":
             return [json.loads(text, object_pairs_hook=without_repeats)]
-        return [node.value for node in read_documents(text)]
+        nodes = read_documents(text)
+        for node in nodes:
+            check_variables(node)
+        return [node.value for node in nodes]
     except json.JSONDecodeError as error:
         raise InvalidInputError(f"{path}:{error.lineno}: this is not JSON: {error.msg}") from None
     except YamlError as error:

@@ -79,6 +79,15 @@ class Node:
             yield from child.respelt((*place, key))
 
 
+def check_variables(node: Node) -> None:
+    """Nothing says whether a variable's `1.10` is a version or a price, and either guess gives a wrong result."""
+    for place in node.respelt():
+        found = node.nearest(place)
+        if re.fullmatch(r"[0-9]+\.[0-9]+0", typed := str(found.typed)):
+            advice = f'write "{typed}" in quotes for text, or {found.value} for the number'
+            raise YamlError(f"{typed} would lose its last zero: {advice}", found.line)
+
+
 def read_documents(text: str) -> list[Node]:
     """Every document that is not empty. Raises YamlError."""
     try:
