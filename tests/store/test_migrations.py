@@ -48,3 +48,8 @@ def test_processes_can_start_together_on_an_empty_database(request, tmp_path, ki
     for process in processes:
         process.stdin.write("\n")
     assert [process.communicate()[0] for process in processes] == ["['default']\n"] * 3
+
+
+def test_the_tables_load_no_dialect():
+    script = "import sys, tickwork.store.tables.runs; assert 'sqlalchemy.dialects.postgresql' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -50,8 +50,8 @@ class _Gate:
         )
         self._promote = Prepared(
             update(runs)
-            # Adding zero keeps the planner on the ids, and off everything else that is parked.
-            .where(runs.c.id == ids["id"], runs.c.stage + constant(0) == constant(parked))
+            # This keeps the planner on the ids. From any operator, PostgreSQL would infer that the queue's index fits.
+            .where(runs.c.id == ids["id"], func.coalesce(runs.c.stage, constant(0)) == constant(parked))
             .values(stage=onward, ready_at=bindparam("now"))
             .returning(runs.c.limit_gate)
         )

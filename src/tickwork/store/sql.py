@@ -86,7 +86,11 @@ def encode_batch(rows: Sequence[tuple[Any, ...]]) -> str:
 
 def among(column: ColumnElement[Any], values: Iterable[int | str]) -> ColumnElement[bool]:
     """`column IN values` with one parameter, so that there may be any number of them."""
-    listed = bindparam(None, encode_batch([(value,) for value in values]), type_=Text)
+    rows = [(value,) for value in values]
+    if len(rows) == 1:
+        # PostgreSQL takes any list for a hundred average values, which may be the whole table.
+        return column == rows[0][0]
+    listed = bindparam(None, encode_batch(rows), type_=Text)
     return column.in_(select(_field(_Elements(listed).table_valued("value"), 0, column.type)))
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from tickwork.model.runs import FAILURES, RunState
 from tickwork.model.workflows import OwnerKind, StoredWorkflow
+from tickwork.store.history import newest_first
 from tickwork.store.sql import among
 from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import workflows
@@ -27,14 +28,14 @@ def select_workflows(
     tx: Transaction, workspace_id: int, selection: Selection, search: str, after: str, limit: int
 ) -> list[StoredWorkflow]:
     own = workflows.c
-    last_state = select(runs.c.state).where(runs.c.workflow_id == own.id, runs.c.attempt > 0).order_by(runs.c.id.desc())
+    last_state = newest_first(runs.c.state).where(runs.c.attempt > 0)
     which = (own.workspace_id == workspace_id) & (own.name > after)
     which &= own.retired_at.is_not(None) if selection == "retired" else own.retired_at.is_(None)
     which &= ~((own.owner_kind == OwnerKind.BUILT_IN.value) & own.dormant)
     narrower = {
         "active": own.enabled & own.paused_by.is_(None) & ~own.dormant,
         "paused": own.paused_by.is_not(None) | ~own.enabled,
-        "failing": last_state.limit(1).correlate(workflows).scalar_subquery().in_([each.value for each in FAILURES]),
+        "failing": last_state.limit(1).scalar_subquery().in_([each.value for each in FAILURES]),
         "readonly": own.owner_kind != OwnerKind.API.value,
     }
     if selection in narrower:
@@ -47,8 +48,7 @@ def select_workflows(
 def last_results(tx: Transaction, workflow_ids: Collection[int], count: int) -> dict[int, list[Result]]:
     """Oldest first."""
     newer = runs.alias("newer")
-    newest = select(newer.c.id).where(newer.c.workflow_id == workflows.c.id).order_by(newer.c.id.desc())
-    first_id = func.coalesce(newest.offset(count - 1).limit(1).correlate(workflows).scalar_subquery(), 0)
+    first_id = func.coalesce(newest_first(newer.c.id, newer).offset(count - 1).limit(1).scalar_subquery(), 0)
     # The limit keeps the planners from merging this into the join, where they would work it out for every run.
     firsts = select(workflows.c.id, first_id.label("first_id")).where(among(workflows.c.id, workflow_ids))
     bounds = firsts.limit(len(workflow_ids)).subquery()

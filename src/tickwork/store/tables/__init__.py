@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from sqlalchemy import MetaData
+from sqlalchemy import MetaData, text
 
 from tickwork.store.tables.base import metadata
 
@@ -11,4 +11,7 @@ from tickwork.store.tables.base import metadata
 def whole_schema() -> MetaData:
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
+    for index in (index for table in metadata.tables.values() for index in table.indexes):
+        if where := index.info.get("where"):
+            index.dialect_kwargs.update(sqlite_where=text(where), postgresql_where=text(where))
     return metadata

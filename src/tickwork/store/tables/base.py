@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, MetaData, Table, text
+from sqlalchemy import BigInteger, Column, ForeignKey, Index, Integer, MetaData, Table
 from sqlalchemy.sql.schema import SchemaItem
 
 metadata = MetaData(
@@ -30,4 +30,5 @@ def belongs_to(name: str, table: str, *, primary_key: bool = False) -> Column[An
 
 
 def partial_index(name: str, *columns: str, where: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    """`whole_schema` tells the dialects of its condition. To name one here would load it for every command."""
+    return Index(name, *columns, info={"where": where})
