@@ -13,6 +13,8 @@ from tickwork.operations.runs import retry_run
 from tickwork.operations.samples import fetch_sample
 from tickwork.store.recording import recorders_of
 
+# Saving a trigger that starts from now would poll its address.
+UNPOLLED = {"start_from": "beginning"}
 PLAIN = {"id": "a", "steps": [{"http": "https://intranet.example/"}]}
 CODE = {"id": "a", "steps": [{"shell": "true"}]}
 REACHING = {
@@ -25,8 +27,8 @@ REACHING = {
     "triggers[1].files": {
         "triggers": [{"every": 5}, {"id": "t", "files": {"path": "sftp://[::1]/a", "connection": "c"}}]
     },
-    "triggers[0].feed": {"triggers": [{"id": "t", "feed": {"url": "http://LOCALHOST./feed"}}]},
-    "triggers[0].json": {"triggers": [{"id": "t", "json": {"url": "http://127.1/orders", "key": "id"}}]},
+    "triggers[0].feed": {"triggers": [{"id": "t", "feed": {"url": "http://LOCALHOST./feed"}, **UNPOLLED}]},
+    "triggers[0].json": {"triggers": [{"id": "t", "json": {"url": "http://127.1/orders", "key": "id"}, **UNPOLLED}]},
 }
 
 

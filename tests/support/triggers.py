@@ -3,10 +3,12 @@
 import json
 
 from tests.support.web_server import Answer
+from tickwork.definitions.reading import read_paths
 from tickwork.engine.options import Watcher
 from tickwork.engine.polling.poller import Poller
 from tickwork.engine.polling.sweeper import BREATH_SECONDS, Sweeper
 from tickwork.operations.app_triggers import get_trigger_health
+from tickwork.operations.applying import apply_reading, raise_problems
 
 
 class Told(Watcher):
@@ -40,8 +42,15 @@ class Polled:
         self.apply(self.definition(source, **settings), **(workflow or {}))
         self.poll(after=0)
 
+    def write(self, *triggers, **workflow):
+        self.rig.write(json.dumps({"id": "shop", "triggers": triggers, "steps": [{"text": "ok"}], **workflow}))
+
     def apply(self, *triggers, **workflow):
-        self.rig.apply(json.dumps({"id": "shop", "triggers": triggers, "steps": [{"text": "ok"}], **workflow}))
+        """The first polls are left to the node."""
+        self.write(*triggers, **workflow)
+        rig, paths = self.rig, [self.rig.folder]
+        with rig.database.write() as tx:
+            raise_problems(apply_reading(tx, rig.caller, read_paths(paths), paths, ()).problems)
 
     def add(self, *ids, **fields):
         self.orders += [{"id": each, **fields} for each in ids]

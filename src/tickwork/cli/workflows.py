@@ -28,11 +28,8 @@ def apply(
 ) -> None:
     """Store the workflows of these files, all or nothing."""
     from tickwork.operations.applying import apply_paths
-    from tickwork.operations.first_polls import first_polls
 
-    caller = caller_of(context)
-    with first_polls(caller, say):
-        saved = apply_paths(caller, paths, prune=prune, dry_run=dry_run, take_over=take_over)
+    saved = apply_paths(caller_of(context), paths, prune=prune, dry_run=dry_run, take_over=take_over, warn=say)
     if as_json:
         print_views(saved)
     else:

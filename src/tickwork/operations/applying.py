@@ -1,7 +1,7 @@
 """Workflow files into the store. A workflow belongs to its file, and moves freely among the paths applied with it."""
 
 import os
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from tickwork.definitions.reading import Document, Problem, Reading, read_paths
 from tickwork.model.errors import InvalidInputError, TickworkError
 from tickwork.model.workflows import Owner, OwnerKind
 from tickwork.operations.caller import Caller
+from tickwork.operations.first_polls import save_and_poll
 from tickwork.operations.saving import OwnedElsewhereError, Saved, Submission, save
 from tickwork.store.gates import lock_gates
 from tickwork.store.transaction import Transaction
@@ -28,7 +29,13 @@ class _DryRunError(Exception):
 
 
 def apply_paths(
-    caller: Caller, paths: Sequence[Path], *, prune: bool = False, dry_run: bool = False, take_over: bool = False
+    caller: Caller,
+    paths: Sequence[Path],
+    *,
+    prune: bool = False,
+    dry_run: bool = False,
+    take_over: bool = False,
+    warn: Callable[[str], object] | None = None,
 ) -> list[Saved]:
     """All or nothing."""
     caller.require_administrator()
@@ -48,7 +55,7 @@ def apply_paths(
             raise _DryRunError
 
     with suppress(_DryRunError):
-        caller.database.transact(work)
+        save_and_poll(caller, work, warn)
     return saved
 
 

@@ -13,7 +13,7 @@ from tickwork.engine.options import Service
 from tickwork.model.errors import InvalidInputError
 from tickwork.operations.applying import apply_reading, files_owned, raise_problems
 from tickwork.operations.caller import Caller
-from tickwork.operations.first_polls import first_polls
+from tickwork.operations.first_polls import save_and_poll
 
 LOOK_SECONDS = 1.0
 # A change is applied once it has stood this long, so that a file is not read while it is being saved.
@@ -49,8 +49,7 @@ class FileFollower(Service):
         with self._caller.database.read() as tx:
             if not reading.documents and not files_owned(tx, self._caller, self._paths):
                 raise_problems(reading.problems)
-        with first_polls(self._caller):
-            self._apply(stamps, readings, {})
+        self._apply(stamps, readings, {})
 
     def step(self) -> float:
         started_at = time.thread_time()
@@ -72,8 +71,7 @@ class FileFollower(Service):
         if clashing := [file for file, ids in unread.items() if ids & read_ids]:
             unread = {file: ids for file, ids in unread.items() if file not in clashing}
             readings = read_each(self._paths, unread)
-        with first_polls(self._caller):
-            self._apply(stamps, readings, unread)
+        self._apply(stamps, readings, unread)
 
     def _apply(self, stamps: Stamps, readings: dict[Path, Reading], unread: dict[Path, set[str]]) -> None:
         reading = combine(readings.values())
@@ -81,8 +79,9 @@ class FileFollower(Service):
         # A folder that is empty from the start is more likely a missing mount than a wish to retire everything.
         pruned = [path for path in self._paths if any(file.is_relative_to(path) for file in (*stamps, *self._applied))]
         database = self._caller.database
-        saved, problems = database.transact(
-            lambda tx: apply_reading(tx, self._caller, reading, self._paths, pruned, unread_ids=unread_ids)
+        saved, problems = save_and_poll(
+            self._caller,
+            lambda tx: apply_reading(tx, self._caller, reading, self._paths, pruned, unread_ids=unread_ids),
         )
         troubled = {problem.workflow_id for problem in problems}
         self._ids = unread | {

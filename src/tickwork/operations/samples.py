@@ -13,6 +13,7 @@ from tickwork.model.values import Json, Variables, storable
 from tickwork.model.workflows import Owner, OwnerKind, StoredWorkflow
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_trigger, find_workflow, tidy_set_name
+from tickwork.operations.first_polls import save_and_poll
 from tickwork.operations.host_access import check_host_access
 from tickwork.operations.saving import OwnedElsewhereError, Submission, definition_of, save
 from tickwork.operations.variable_sets import MAX_NAME_CHARACTERS, keep_variable_set
@@ -119,7 +120,7 @@ def register_trigger(
         kept = _keep(tx, caller, stored, found, sample) if is_usable else sample
         return Registered(workflow=stored.name, trigger=found.name, version=stored.version.number, sample=kept)
 
-    return caller.database.transact(work)
+    return save_and_poll(caller, work)
 
 
 def _with_trigger(caller: Caller, stored: StoredWorkflow, trigger: dict[str, Json]) -> Workflow:

@@ -6,20 +6,20 @@ import pytest
 
 from tests.support.web_server import Answer
 from tickwork.engine.polling import first_polls as engine
-from tickwork.operations.first_polls import first_polls
+from tickwork.operations.applying import apply_paths
 
 
-def save_as_a_face_does(shop, rig):
+def save(shop, rig):
     warnings = []
-    with first_polls(rig.caller, warnings.append):
-        shop.apply(shop.definition())
-        rig.clock.advance(0.1)
+    shop.write(shop.definition())
+    apply_paths(rig.caller, [rig.folder], warn=warnings.append)
+    rig.clock.advance(0.1)
     return warnings
 
 
 def test_an_item_that_comes_after_the_save_runs_however_late_a_node_comes_up(shop, rig):
     shop.add(1)
-    assert save_as_a_face_does(shop, rig) == []
+    assert save(shop, rig) == []
     shop.add(2)
     shop.poll(after=3600)
     assert (shop.started(), shop.skipped()) == ([2], [])
@@ -27,7 +27,7 @@ def test_an_item_that_comes_after_the_save_runs_however_late_a_node_comes_up(sho
 
 def test_if_the_source_was_down_the_saver_is_told_and_what_is_passed_over_is_recorded(shop, rig):
     shop.server.route("/orders", Answer(503))
-    [warning] = save_as_a_face_does(shop, rig)
+    [warning] = save(shop, rig)
     assert "shop/orders" in warning and "503" in warning
     shop.add(1, 2, 3)
     shop.serve()
@@ -43,7 +43,7 @@ def test_a_hung_source_holds_the_save_up_only_so_long(shop, rig, monkeypatch):
     monkeypatch.setattr(engine, "WAIT_SECONDS", 0.05)
     release = threading.Event()
     shop.server.route("/orders", lambda request: release.wait(60) and Answer(json=[]))
-    assert "no answer" in save_as_a_face_does(shop, rig)[0]
+    assert "no answer" in save(shop, rig)[0]
     release.set()
     shop.poll(after=0)
     assert shop.health().state == "active"

@@ -6,7 +6,6 @@ from tickwork.api.routing import new_router
 from tickwork.model.values import MAX_VARIABLES_BYTES, Json, Variables
 from tickwork.operations import app_triggers, samples
 from tickwork.operations.app_triggers import TriggerHealth
-from tickwork.operations.first_polls import first_polls
 from tickwork.operations.samples import Registered, Sample
 from tickwork.operations.views import DEFAULT_PAGE_SIZE, Page
 
@@ -50,8 +49,7 @@ def fetch_unsaved_sample(caller: CurrentCaller, body: UnsavedSampleRequest) -> S
 @body_limit(2 * MAX_VARIABLES_BYTES)
 def register_trigger(caller: CurrentCaller, workflow_id: str, body: RegisterRequest) -> Registered:
     """Add the trigger, and keep its sample as a variable set."""
-    with first_polls(caller):
-        return samples.register_trigger(caller, workflow_id, body.trigger, body.fields, keep_sample=body.keep_sample)
+    return samples.register_trigger(caller, workflow_id, body.trigger, body.fields, keep_sample=body.keep_sample)
 
 
 @router.post("/workflows/{workflow_id}/triggers/{trigger_id}/test")

@@ -10,7 +10,6 @@ from tickwork.api.routing import new_router
 from tickwork.model.values import Json
 from tickwork.operations import editing, previews, workflows
 from tickwork.operations.editing import TriggerDetail
-from tickwork.operations.first_polls import first_polls
 from tickwork.operations.previews import DEFAULT_COUNT, MAX_COUNT, SchedulePreview
 from tickwork.operations.views import Page
 from tickwork.operations.workflows import TriggerView, WorkflowDetail
@@ -62,8 +61,7 @@ def add_trigger(
     caller: CurrentCaller, response: Response, workflow_id: str, trigger: WrittenTrigger, version: SeenVersion
 ) -> WorkflowDetail:
     """An operator may add a schedule; other triggers take an editor."""
-    with first_polls(caller):
-        return tagged(response, editing.add_trigger(caller, workflow_id, trigger, version))
+    return tagged(response, editing.add_trigger(caller, workflow_id, trigger, version))
 
 
 @router.get("/workflows/{workflow_id}/triggers/{trigger_id}")
@@ -83,8 +81,7 @@ def replace_trigger(
     version: RequiredVersion,
 ) -> WorkflowDetail:
     """Needs If-Match, with the workflow's version."""
-    with first_polls(caller):
-        return tagged(response, editing.replace_trigger(caller, workflow_id, trigger_id, trigger, version))
+    return tagged(response, editing.replace_trigger(caller, workflow_id, trigger_id, trigger, version))
 
 
 @router.delete("/workflows/{workflow_id}/triggers/{trigger_id}")

@@ -18,7 +18,6 @@ from tickwork.api.dependencies import CurrentCaller, Cursor, Limit
 from tickwork.api.routing import API_PREFIX, new_router
 from tickwork.operations import editing, workflows
 from tickwork.operations.editing import VersionDetail, VersionView
-from tickwork.operations.first_polls import first_polls
 from tickwork.operations.views import DEFAULT_PAGE_SIZE, Page
 from tickwork.operations.workflows import WorkflowDetail, WorkflowView
 
@@ -44,8 +43,7 @@ def list_workflows(
 def create_workflow(
     caller: CurrentCaller, request: Request, response: Response, written: WrittenWorkflow
 ) -> WorkflowDetail:
-    with first_polls(caller):
-        workflow = editing.create_workflow(caller, written)
+    workflow = editing.create_workflow(caller, written)
     response.headers["Location"] = f"{request.scope['root_path']}{API_PREFIX}/workflows/{workflow.id}"
     return tagged(response, workflow)
 
@@ -75,8 +73,7 @@ def replace_workflow(
     caller: CurrentCaller, response: Response, workflow_id: str, version: RequiredVersion, written: WrittenWorkflow
 ) -> WorkflowDetail:
     """Needs If-Match. An operator may change the schedules, and nothing else."""
-    with first_polls(caller):
-        return tagged(response, editing.replace_workflow(caller, workflow_id, written, version))
+    return tagged(response, editing.replace_workflow(caller, workflow_id, written, version))
 
 
 @router.delete("/workflows/{workflow_id}", status_code=204)
@@ -123,5 +120,4 @@ def restore_version(
     caller: CurrentCaller, response: Response, workflow_id: str, number: int, version: SeenVersion
 ) -> WorkflowDetail:
     """Save an earlier definition as a new version. This also brings back a deleted workflow."""
-    with first_polls(caller):
-        return tagged(response, editing.restore_version(caller, workflow_id, number, version))
+    return tagged(response, editing.restore_version(caller, workflow_id, number, version))
