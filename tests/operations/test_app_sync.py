@@ -2,7 +2,9 @@ import pytest
 
 from tests.support.apps import app_on, echo, node_for, place
 from tickwork import ConflictError, NotFoundError
+from tickwork.assembly.apps import Upkeep
 from tickwork.definitions.workflow import Workflow
+from tickwork.engine.janitor import Janitor
 from tickwork.model.workflows import Owner, OwnerKind
 from tickwork.operations.saving import Submission, save
 from tickwork.operations.workflows import get_workflow, list_workflows, pause_workflow
@@ -40,7 +42,37 @@ def test_a_start_retires_only_the_apps_own_tasks_and_keeps_their_history(rig):
     run = rig.start("dropped")
     start(rig, "shop", "kept")
     assert owners(rig) == {"kept": "shop", "other": "blog", "row": None}
-    assert rig.run(run).state == "cancelled"
+    janitor = rig.service(rig.node(), Janitor)
+    for seconds, state in ((86_000, "waiting"), (500, "cancelled")):
+        rig.clock.advance(seconds)
+        while janitor.step() < 1:
+            pass
+        assert rig.run(run).state == state
+
+
+def test_the_waiting_runs_of_a_retired_task_are_served_when_it_comes_back(rig):
+    start(rig, "shop", "job", "new")
+    run = rig.start("new")
+    node_for(rig, declaring(app_on(rig), "job")).settle()
+    assert (owners(rig).keys(), rig.run(run).state) == ({"job"}, "waiting")
+    node_for(rig, declaring(app_on(rig), "job", "new")).settle()
+    assert rig.run(run).state == "succeeded"
+
+
+def test_a_task_is_retired_only_once_no_live_node_has_it_loaded(rig):
+    other = node_for(rig, declaring(app_on(rig), "job", "theirs"))
+    upkeep = rig.service(node_for(rig, declaring(app_on(rig), "job")), Upkeep)
+    upkeep.step()
+    upkeep.step()
+    rig.stop(other)
+    upkeep.step()
+    restarted = node_for(rig, declaring(app_on(rig), "job", "theirs"))
+    upkeep.step()
+    assert (owners(rig).keys(), get_workflow(rig.caller, "theirs").version) == ({"job", "theirs"}, 1)
+    rig.stop(restarted)
+    upkeep.step()
+    upkeep.step()
+    assert owners(rig).keys() == {"job"}
 
 
 @pytest.mark.one_database

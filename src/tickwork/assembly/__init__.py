@@ -4,7 +4,7 @@ import resource
 from contextlib import suppress
 from dataclasses import replace
 
-from tickwork.assembly import alerts, calendars, connections, metrics, recording, task_table, triggers
+from tickwork.assembly import alerts, apps, calendars, connections, metrics, recording, task_table, triggers
 from tickwork.engine.janitor import Janitor
 from tickwork.engine.node import Node
 from tickwork.engine.options import NodeOptions
@@ -19,7 +19,7 @@ def build_node(installation: Installation, options: NodeOptions) -> Node:
     settings, database = installation.settings, installation.database
     options = replace(options, settings=settings)
     # Watchers come first, since the services after them report to them.
-    for feature in (connections, alerts, metrics, task_table, triggers, calendars, recording):
+    for feature in (connections, alerts, metrics, task_table, triggers, calendars, recording, apps):
         options = feature.attach(installation, options)
     if options.fires_schedules:
         janitor = Janitor(database, settings.keep_runs, settings.keep_runs_per_trigger, options.watchers)

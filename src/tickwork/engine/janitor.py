@@ -6,13 +6,17 @@ from tickwork.engine.options import Service, Watcher
 from tickwork.engine.scheduler import report_trouble
 from tickwork.model.durations import millis
 from tickwork.store.database import Database
+from tickwork.store.gates import lock_gates
 from tickwork.store.nodes import forget_nodes
 from tickwork.store.positions import flag_stranded, stranded_schedules
 from tickwork.store.pruning import delete_runs, expired_runs, newest_run_id, surplus_runs, take_census
+from tickwork.store.workflows import abandoned_tasks, cancel_retired
 
 ROUND_SECONDS = 60.0
 # Between two deletes, so that turns and other processes get the write lock.
 BREATH_SECONDS = 0.02
+# How long the runs of a retired task wait for a node that brings it back.
+ABANDONED_MS = 86_400_000
 STRANDED_MS = 10 * 60_000
 STRANDED = "the clock has stepped back, and the schedule waits at a position in the future; see `tickwork reset`"
 
@@ -37,6 +41,7 @@ class Janitor(Service):
 
     def _chores(self) -> Iterator[None]:
         self._report_stranded()
+        self._cancel_abandoned()
         yield from self._prune_by_age()
         yield from self._prune_by_number()
         with self._database.write() as tx:
@@ -51,6 +56,14 @@ class Janitor(Service):
             with self._database.write(careful=True) as tx:
                 for trigger_id, workflow_id in flag_stranded(tx, stranded, STRANDED):
                     report_trouble(tx, self._watchers, workflow_id, trigger_id, STRANDED)
+
+    def _cancel_abandoned(self) -> None:
+        with self._database.read() as tx:
+            any_abandoned = bool(abandoned_tasks(tx, tx.now - ABANDONED_MS))
+        if any_abandoned:
+            with self._database.write() as tx:
+                lock_gates(tx)
+                cancel_retired(tx, abandoned_tasks(tx, tx.now - ABANDONED_MS))
 
     def _prune_by_age(self) -> Iterator[None]:
         after_id: int | None = 0

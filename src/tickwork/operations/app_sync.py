@@ -1,16 +1,18 @@
 """Bringing the store in line with a Python app's declared tasks, without touching what others own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.errors import ConflictError, InvalidInputError
+from tickwork.model.lanes import app_tag, tags_of
 from tickwork.model.workflows import Owner, OwnerKind, StoredWorkflow
 from tickwork.operations.caller import Caller
 from tickwork.operations.saving import Saved, Submission, definition_of, save
 from tickwork.steps.task import TaskStep
 from tickwork.store.gates import lock_gates
+from tickwork.store.nodes import live_nodes, tasks_loaded_by
 from tickwork.store.transaction import Transaction
 from tickwork.store.workflows import owners_of, workflows_by_name
 
@@ -44,6 +46,8 @@ class AppIdentity(NamedTuple):
 class Synced(NamedTuple):
     saved: list[Saved]
     problems: list[str]
+    spared: list[str]
+    """Not declared here, but loaded by a live node, whose code may well be the newer."""
 
 
 def sync_app(caller: Caller, app: AppIdentity, declared: Sequence[Workflow]) -> Synced:
@@ -64,9 +68,46 @@ def sync_app(caller: Caller, app: AppIdentity, declared: Sequence[Workflow]) -> 
             why = "it has no name= to tell it from other apps" if declared else "it declares no task at all"
             problems.append(f'the app "{app.name}" does not declare {", ".join(kept)}, but retires none, since {why}')
         own = [workflow for workflow in declared if workflow.id not in foreign]
-        return Synced(_save(tx, caller, app, own, retired), problems)
+        loaded = _loaded_tasks(tx, caller, app) if retired else set()
+        saved = _save(tx, caller, app, own, [name for name in retired if name not in loaded])
+        return Synced(saved, problems, [name for name in retired if name in loaded])
 
     return caller.database.transact(work)
+
+
+class SparedTasks:
+    """Retires the tasks that a node's start has spared, once the nodes that had them are gone."""
+
+    def __init__(self, caller: Caller, app: AppIdentity, names: Collection[str]) -> None:
+        self._caller = caller
+        self._app = app
+        self._names = set(names)
+        self._unloaded: set[str] = set()
+
+    def review(self) -> None:
+        """It takes two reviews in a row, so that a node which merely restarts keeps its tasks."""
+        if not self._names:
+            return
+        with self._caller.database.read() as tx:
+            unloaded = self._names - _loaded_tasks(tx, self._caller, self._app)
+        gone, self._unloaded = unloaded & self._unloaded, unloaded
+        if gone:
+            self._names -= self._caller.database.transact(lambda tx: self._retire(tx, gone))
+
+    def _retire(self, tx: Transaction, names: set[str]) -> set[str]:
+        caller, app = self._caller, self._app
+        lock_gates(tx)
+        names = names - _loaded_tasks(tx, caller, app)
+        stored = workflows_by_name(tx, caller.workspace.id, names).values()
+        _save(
+            tx, caller, app, [], [each.name for each in stored if each.retired_at is None and app.goes_by(each.owner)]
+        )
+        return names
+
+
+def _loaded_tasks(tx: Transaction, caller: Caller, app: AppIdentity) -> set[str]:
+    tags = {app_tag(name) for name in (app.name, *app.former_names)}
+    return tasks_loaded_by(tx, caller.workspace.id, [node.id for node in live_nodes(tx) if tags & tags_of(node.tags)])
 
 
 def save_task_if_new(caller: Caller, app: AppIdentity, task: Workflow) -> None:

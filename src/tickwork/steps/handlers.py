@@ -47,6 +47,8 @@ class HandlerSet:
     locator: Locator = field(default_factory=Locator)
     starts_a_child: bool = False
     """Have one child load the code as the node starts, with nothing waiting for it. More follow the demand."""
+    upkeep: Callable[[], None] | None = None
+    """For the node to call about once a minute, in a thread."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -92,5 +92,12 @@ def nodes_with_tasks(tx: Transaction, workspace_id: int, tasks: Collection[str])
     return set(tx.execute(query.having(func.count(loaded_handlers.c.task.distinct()) == len(tasks))).scalars())
 
 
+def tasks_loaded_by(tx: Transaction, workspace_id: int, node_ids: Collection[int]) -> set[str]:
+    query = select(loaded_handlers.c.task).where(
+        among(loaded_handlers.c.node_id, node_ids), loaded_handlers.c.workspace_id == workspace_id
+    )
+    return set(tx.execute(query).scalars())
+
+
 def forget_nodes(tx: Transaction, ended_before: int) -> None:
     tx.execute(delete(nodes).where(nodes.c.ended_at < ended_before))

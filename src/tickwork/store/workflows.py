@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Row, Text, bindparam, func, insert, literal, select, true, update
 
-from tickwork.model.runs import Route
+from tickwork.model.runs import Route, Stage
 from tickwork.model.workflows import Owner, OwnerKind, StoredVersion, StoredWorkflow, WorkflowDraft
 from tickwork.store.attempts import cancel_waiting
 from tickwork.store.gates import lock_gates
@@ -15,6 +15,7 @@ from tickwork.store.positions import ROUTE, restart, settle
 from tickwork.store.queue import NOW
 from tickwork.store.rerouting import reroute_runs
 from tickwork.store.sql import Batch, Prepared, among, encode_batch
+from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import needed_handlers, triggers, versions, workflows
 from tickwork.store.tables.workspaces import workspaces
 from tickwork.store.transaction import Transaction
@@ -202,9 +203,32 @@ def _add_versions(
 
 
 def retire_workflows(tx: Transaction, workflow_ids: Sequence[int]) -> None:
-    """Their history stays, and what is running finishes."""
+    """Their history stays, and what is running finishes.
+
+    The runs of an app's task wait on, since a node with other code may yet bring it back: see `abandoned_tasks`.
+    """
     if workflow_ids:
         _switch(tx, workflow_ids, retired_at=tx.now, updated_at=tx.now)
+        others = select(workflows.c.id).where(
+            among(workflows.c.id, workflow_ids), workflows.c.owner_kind != OwnerKind.APP.value
+        )
+        cancel_retired(tx, tx.execute(others).scalars().all())
+
+
+def abandoned_tasks(tx: Transaction, retired_before: int) -> Sequence[int]:
+    """The apps' tasks that were retired before then, and still have waiting runs."""
+    query = select(workflows.c.id).where(
+        workflows.c.owner_kind == OwnerKind.APP.value, workflows.c.retired_at < retired_before
+    )
+    if not (retired := tx.execute(query).scalars().all()):
+        return []
+    # Adding zero keeps the planner on the short queue, and off the workflows' long history.
+    waiting = select(runs.c.workflow_id).where(runs.c.stage < Stage.RUNNING, among(runs.c.workflow_id + 0, retired))
+    return tx.execute(waiting.distinct()).scalars().all()
+
+
+def cancel_retired(tx: Transaction, workflow_ids: Sequence[int]) -> None:
+    if workflow_ids:
         cancel_waiting(tx, workflow_ids, "the workflow was retired")
 
 

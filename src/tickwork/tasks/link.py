@@ -1,7 +1,7 @@
 """An app's way to its database. It is made at first use, since it brings in the heavy packages."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ from tickwork.model.runs import UNFINISHED, RunState
 from tickwork.model.values import Variables
 from tickwork.operations import keyed_schedules as keyed
 from tickwork.operations import runs
-from tickwork.operations.app_sync import AppIdentity, save_task_if_new, sync_app
+from tickwork.operations.app_sync import AppIdentity, SparedTasks, save_task_if_new, sync_app
 from tickwork.operations.caller import Caller, local_caller
 from tickwork.operations.finding import find_run
 from tickwork.operations.installation import Installation
@@ -56,9 +56,10 @@ class Link:
         app = self._app
         for hook in app.hooks.start:
             hook()
+        upkeep = None
         if as_node:
             app.origin.check_loaded_once(app)
-            self._sync()
+            upkeep = self._sync()
         else:
             for task in app.tasks:
                 with suppress(ConflictError):
@@ -77,6 +78,7 @@ class Link:
             app.hooks.around_run,
             replace(locator, settings=settings),
             starts_a_child=as_node,
+            upkeep=upkeep,
         )
 
     def enqueue(
@@ -154,13 +156,17 @@ class Link:
         except InvalidInputError as error:
             raise InvalidInputError(f'task "{task}": {error}', error.field) from None
 
-    def _sync(self) -> None:
+    def _sync(self) -> Callable[[], None] | None:
+        """Returns what is left for the node to do later."""
         synced = sync_app(self.caller, self._identity, [self._workflow(name) for name in self._app.tasks])
         for each in synced.saved:
             if each.change != "unchanged":
                 log.info("task %s %s", each.id, each.change)
         for problem in synced.problems:
             log.warning("%s", problem)
+        for name in synced.spared:
+            log.info("task %s is not declared here, and stays while another node has it loaded", name)
+        return SparedTasks(self.caller, self._identity, synced.spared).review if synced.spared else None
 
     def _store(self, task: str) -> None:
         if task not in self._stored and task in self._app.tasks:
