@@ -76,6 +76,31 @@ def test_runs_from_before_an_edit_renamed_the_schedule_count(rig):
     assert fill(rig, "2027-03-01", "2027-03-01").schedules[0].already_run == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "cron", "due", "open_days"),
+    [("", "0 23 * * *", 4, 2), ("id: daily, ", "0 9 * * *", 4, 2), ("id: daily, ", "0 9,18 * * *", 8, 6)],
+)
+def test_days_that_ran_before_the_schedule_was_retimed_run_again_only_by_force(rig, name, cron, due, open_days):
+    rig.apply(workflow(name + DAILY + ", catchup: none"))
+    live_through(rig, rig.node(), "2027-03-01 10:00", "2027-03-03 10:00")
+    go_to(rig, "2027-03-04 08:00")
+    rig.apply(workflow(f'{name}cron: "{cron}", timezone: UTC'))
+    done = fill(rig, "2027-02-28", "2027-03-03")
+    assert (done.schedules[0].due, done.retimed, done.count) == (due, 2, open_days)
+    assert {28, 2} <= {rig.run(each).due_at.day for each in done.run_ids}
+    assert fill(rig, "2027-02-28", "2027-03-03", force=True).count == 2
+
+
+@one_database
+def test_a_monthly_run_stands_for_the_day_that_it_was_moved_to(rig):
+    rig.apply(workflow('cron: "0 10 2 * *", timezone: UTC'))
+    live_through(rig, rig.node(), "2027-03-02 10:00")
+    go_to(rig, "2027-03-20 08:00")
+    rig.apply(workflow('cron: "0 10 5 * *", timezone: UTC'))
+    [schedule] = fill(rig, "2027-02-01", "2027-03-19").schedules
+    assert (schedule.retimed, schedule.runs, schedule.last_due_at.month) == (1, 1, 2)
+
+
 @pytest.mark.parametrize("overlap", ["skip", "queue", "replace"])
 def test_the_live_schedule_goes_next_and_never_beside_a_backfilled_run(rig, overlap):
     holder = Holder(rig)

@@ -20,7 +20,7 @@ def backfill(
     last: Annotated[str | None, typer.Option("--to", metavar="TIME", help="A date means through that day.")] = None,
     trigger: Trigger = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and queue nothing.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Also run due times whose history was pruned.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also run due times that were retimed or pruned.")] = False,
     cancel: Annotated[bool, typer.Option("--cancel", help="Cancel the backfilled runs that still wait.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -44,6 +44,9 @@ def backfill(
         for each in done.schedules
     ]
     print_table(("trigger", "due", "closed", "already run", "to run", "first", "last"), rows, "")
+    if done.retimed:
+        outcome = "They run again." if force else "They are left alone without --force."
+        say(f"{done.retimed:,} of the due times ran at another time, before the timing was changed. {outcome}")
     if done.unknown and not force:
         say(f"The history of {done.unknown:,} more has been pruned, so they may have run. This range needs --force.")
     say(

@@ -9,6 +9,7 @@ from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.model.roles import Role
 from tickwork.model.runs import NewRun
 from tickwork.model.workflows import StoredTrigger, StoredWorkflow
+from tickwork.operations.backfill_retiming import retimed_times
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_trigger, find_workflow
 from tickwork.operations.views import Moment, View, moment
@@ -34,6 +35,8 @@ class BackfilledSchedule(View):
     closed: int
     """On a holiday or in a blackout."""
     already_run: int
+    retimed: int
+    """Before the timing was changed, they ran at another time."""
     unknown: int
     """Their history has been pruned, so they may have run."""
     runs: int
@@ -46,6 +49,7 @@ class Backfill(View):
     dry_run: bool
     count: int
     """The runs that were queued, or would be."""
+    retimed: int
     unknown: int
     schedules: list[BackfilledSchedule]
     run_ids: list[int]
@@ -71,7 +75,7 @@ def backfill(
     dry_run: bool = False,
     force: bool = False,
 ) -> Backfill:
-    """Both ends count, and are read in each schedule's zone. `force` also fills what pruning has left unknown."""
+    """Both ends count, and are read in each schedule's zone. `force` also fills the retimed and the unknown."""
     caller.require(Role.OPERATOR)
 
     def work(tx: Transaction) -> Backfill:
@@ -94,13 +98,21 @@ def backfill(
                 f"the history of {unknown:,} of these due times has been pruned, so they may have run already; "
                 "start the range later, or force it to run them all the same"
             )
+        retimed = sum(view.retimed for view, _ in plans)
         if runs and not dry_run:
+            forced = force and (unknown or retimed)
             run_ids = add_backfill(tx, [run._replace(started_by=caller.who) for run in runs])
-            detail = f"{first[:60]} to {last[:60]}: {len(run_ids):,} runs" + (", forced" if unknown else "")
+            detail = f"{first[:60]} to {last[:60]}: {len(run_ids):,} runs" + (", forced" if forced else "")
             caller.audit(tx, "workflow.backfill", workflow.name, detail)
         views = [view for view, _ in plans]
         return Backfill(
-            workflow=workflow.name, dry_run=dry_run, count=len(runs), unknown=unknown, schedules=views, run_ids=run_ids
+            workflow=workflow.name,
+            dry_run=dry_run,
+            count=len(runs),
+            retimed=retimed,
+            unknown=unknown,
+            schedules=views,
+            run_ids=run_ids,
         )
 
     if not dry_run:
@@ -160,8 +172,11 @@ def _plan(
         has_run, may_have_run = _history(tx, each, working)
         done |= has_run
         unknown |= may_have_run
-    unknown -= done
-    times = [time for time in working if time not in done and (force or time not in unknown)]
+    earlier = [time for time in working if time <= trigger.timed_at]
+    retimed = retimed_times(tx, table, [trigger, *forerunners], earlier) - done
+    unknown -= done | retimed
+    left_alone = done if force else done | retimed | unknown
+    times = [time for time in working if time not in left_alone]
     zone, gate = table.timing.timezone, _overlap_gate(workflow, trigger)
     view = BackfilledSchedule(
         trigger=trigger.name,
@@ -169,6 +184,7 @@ def _plan(
         due=len(due),
         closed=len(due) - len(working),
         already_run=len(done),
+        retimed=len(retimed),
         unknown=len(unknown),
         runs=len(times),
         first_due_at=moment(min(times, default=None), zone),
