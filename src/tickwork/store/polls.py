@@ -22,7 +22,7 @@ from tickwork.store.positions import IS_ACTIVE
 from tickwork.store.queue import NOW, fit_reason
 from tickwork.store.seen_keys import DAY_MS, forget_all
 from tickwork.store.sql import Batch, Prepared, among
-from tickwork.store.tables.polls import polls
+from tickwork.store.tables.polls import polls, seen_keys
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
 
@@ -92,6 +92,16 @@ def start_polls(tx: Transaction, starts: Sequence[Start]) -> None:
             for start in starts
         ]
         tx.execute(insert(polls).values(moved_at=tx.now), rows)
+
+
+def move_poll(tx: Transaction, old_trigger_id: int, new_trigger_id: int) -> None:
+    """Hand a position, with its seen keys, to the trigger that has taken the old one's place."""
+    remove_polls(tx, [new_trigger_id])
+    for table in (polls, seen_keys):
+        tx.execute(update(table).where(table.c.trigger_id == old_trigger_id).values(trigger_id=new_trigger_id))
+    trouble = tx.execute(select(triggers.c.problem).where(triggers.c.id == old_trigger_id)).scalar()
+    set_problem(tx, new_trigger_id, trouble)
+    set_problem(tx, old_trigger_id, None)
 
 
 def unbegun_polls(tx: Transaction, workspace_id: int, since: int) -> list[tuple[int, int, str]]:

@@ -323,3 +323,17 @@ def test_a_trigger_whose_id_passes_to_a_schedule_is_polled_no_more(shop, rig):
     for _ in range(3):
         shop.poll(after=900)
     assert (shop.told.troubles, get_plan(rig.caller).app_triggers) == ([], 0)
+
+
+def test_a_renamed_trigger_takes_the_pending_items_and_repeats_none(shop):
+    shop.add("old")
+    shop.save()
+    for name, item in (("orders", "seen"), ("sales", "pending"), ("orders", "back")):
+        shop.add(item)
+        shop.apply(shop.definition(id=name))
+        shop.poll()
+    assert shop.started() == ["seen", "pending", "back"]
+    shop.add("elsewhere")
+    shop.apply(shop.definition({"url": shop.serve("/returns")}, id="returns"))
+    shop.poll()
+    assert len(shop.started()) == 3
