@@ -6,6 +6,7 @@ import pytest
 from tests.support.recording import add_plan, add_recorder, channels, cycle, logs, states
 from tests.support.waiting import free_port, wait_until
 from tests.support.web_server import Answer, WebServer
+from tickwork.model.errors import ConflictError
 from tickwork.operations.accounts import create_workspace
 from tickwork.operations.caller import local_caller
 from tickwork.operations.connections import save_connection
@@ -212,3 +213,17 @@ def test_each_workspace_has_a_task_and_channels_of_its_own(rig, server):
     add_plan(rig, "all", "MON", nvr=["theirs"])
     cycle(rig, node)
     assert (calls(server), states(rig)) == (["/start theirs"], {"theirs": ON})
+
+
+def test_a_recorder_is_pointed_elsewhere_only_once_it_has_stopped_or_does_not_answer(rig, server):
+    elsewhere = server.url("/other")
+    add_recorder(rig, "dead", f"http://127.0.0.1:{free_port()}")
+    add_plan(rig, "all", "MON", nvr=["a"], dead=["b"])
+    cycle(rig, node := rig.node())
+    save_connection(rig.caller, "dead", url=elsewhere)
+    with pytest.raises(ConflictError, match="is recording 1 channel,"):
+        save_connection(rig.caller, "nvr", url=elsewhere)
+    delete_plan(rig.caller, "all")
+    cycle(rig, node)
+    assert calls(server) == ["/start a", "/stop a"]
+    assert save_connection(rig.caller, "nvr", url=elsewhere).url == elsewhere

@@ -103,3 +103,14 @@ def test_a_wrong_secret_is_an_error_despite_the_200_and_is_not_repeated(rig):
         cycle(rig, rig.node())
     assert "Incorrect secret ***" in logs(rig)[0]
     assert "wrong-secret" not in f"{logs(rig)} {channels(rig)} {rig.runs()}"
+
+
+def test_a_mediamtx_that_will_delete_its_recordings_is_logged_once(rig, tmp_path):
+    with MediaMtx(tmp_path) as mediamtx:
+        add_recorder(rig, "nvr", mediamtx.url, kind="mediamtx")
+        add_plan(rig, "day", "MON", nvr=["listed", "yard", "gate/kept"])
+        node = rig.node()
+        for seconds in (1, 10, 10):
+            cycle(rig, node, seconds)
+    [line] = logs(rig)
+    assert "nvr: deletes recordings after 1d" in str(line)

@@ -27,6 +27,7 @@ paths:
     recordPath: {folder}/listed/%path/%Y-%m-%d_%H-%M-%S-%f
     recordPartDuration: 100ms
   "~^gate/":
+    recordDeleteAfter: 0s
     recordPath: {folder}/gates/%path/%Y-%m-%d_%H-%M-%S-%f
     recordPartDuration: 100ms
   all_others:

@@ -21,6 +21,7 @@ from tickwork.operations.views import Moment, View, moment
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.connections import SealedConnection, all_connections, connection_named, delete_connection
 from tickwork.store.nodes import live_nodes
+from tickwork.store.recording import channels_left_on
 from tickwork.store.sealed import lock_sealed
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import all_workspaces
@@ -73,6 +74,8 @@ def save_connection(
         if destination(new) != destination(old):
             check_destination(caller, new)
             _require_secrets_again(old, new, {*(extra or ()), *(() if secret is None else ["secret"])})
+        if stored is not None and (new.url or "").rstrip("/") != (stored.url or "").rstrip("/"):
+            _refuse_to_strand_recordings(tx, caller, name)
         caller.audit(tx, "connection.update" if stored else "connection.create", name, new.url)
         return connections.put(tx, new, caller.who, tx.now)
 
@@ -149,6 +152,15 @@ def _refuse_to_strand_other_machines(tx: Transaction, caller: Caller) -> None:
         raise ConflictError(
             f"a node on {min(elsewhere)} would not get the new key, which goes into a file on this machine: "
             "give every node the key through TICKWORK_KEY, and rotate that way"
+        )
+
+
+def _refuse_to_strand_recordings(tx: Transaction, caller: Caller, name: str) -> None:
+    """A recorder that does not answer could not be stopped anyway, and may well have moved."""
+    if count := channels_left_on(tx, caller.workspace.id, name):
+        raise ConflictError(
+            f'the recorder "{name}" is recording {count:,} channel{"s" * (count != 1)}, which nothing would stop '
+            "at the old URL; disable its plans first, or, for the same recorder, remove the connection and add it again"
         )
 
 

@@ -45,6 +45,8 @@ class Traffic:
     def __init__(self) -> None:
         self.turn = asyncio.Semaphore(BATCHES_AT_ONCE)
         self.answers = 0
+        self.cautions: set[str] = set()
+        """Those that have been logged."""
 
 
 class Switching:
@@ -59,6 +61,7 @@ class Switching:
         self._unanswered: set[StoredChannel] = set()
         self._problem: str | None = None
         self._has_forgotten = False
+        self._cautions: set[str] = set()
 
     @property
     def summary(self) -> dict[str, int | str]:
@@ -94,6 +97,8 @@ class Switching:
                 for _ in range(min(CALLS_AT_ONCE, len(self.job.channels))):
                     group.create_task(self._take_turns(driver, waiting))
         finally:
+            self._cautions = driver.cautions - self._traffic.cautions
+            self._traffic.cautions |= self._cautions
             await driver.close()
 
     async def _take_turns(self, driver: Driver, waiting: Iterator[StoredChannel]) -> None:
@@ -134,6 +139,7 @@ class Switching:
         if recorder is None:
             return
         lines = self._record_health(tx, recorder)
+        lines += [storable(f"{recorder.name}: {caution}") for caution in sorted(self._cautions)]
         reports = [
             Report(channel.id, actual, None, tx.now + CHECK_AFTER_MS if channel.asked_on else None)
             for channel, actual in self._done.items()

@@ -171,6 +171,13 @@ def has_work(tx: Transaction, workspace_id: int) -> bool:
     return bool(tx.execute(select(plan | exists().where(in_workspace(workspace_id), ~IS_IDLE))).scalar())
 
 
+def channels_left_on(tx: Transaction, workspace_id: int, recorder: str) -> int:
+    """How many are on or owed a stop, if there is such a recorder and it answers."""
+    query = select(func.count()).join_from(channels, recorders).where(~IS_IDLE, recorders.c.problem.is_(None))
+    named = (recorders.c.workspace_id == workspace_id) & (recorders.c.name == recorder)
+    return int(tx.execute(query.where(named)).scalar_one())
+
+
 def doubt_channels(tx: Transaction, recorder_id: int) -> None:
     """Have everything that is on, or is owed a stop, asked for again at the first chance."""
     busy = update(channels).where(channels.c.recorder_id == recorder_id, ~IS_IDLE, channels.c.confirmed)

@@ -31,6 +31,8 @@ class Driver:
         self._trusted = trusted
         self._seconds = seconds
         self._pools = Pools()
+        self.cautions: set[str] = set()
+        """What an operator should know about the recorder, although it works."""
 
     async def start(self, stream: str) -> Actual:
         raise NotImplementedError

@@ -35,7 +35,11 @@ class MediaMtx(Driver):
     async def check(self, stream: str) -> Actual | None:
         # Reading is cheap, while each write makes MediaMTX reload its whole configuration.
         reply = await self.call("GET", _entry("get", stream))
-        return await self._signal(stream) if reply.status != 404 and json_object(reply).get("record") else None
+        if reply.status == 404 or not (entry := json_object(reply)).get("record"):
+            return None
+        if re.search("[1-9]", kept := str(entry.get("recordDeleteAfter"))):
+            self.cautions.add(f"deletes recordings after {kept[:40]}; its recordDeleteAfter: 0s would keep them")
+        return await self._signal(stream)
 
     async def _signal(self, stream: str) -> Actual:
         path = (await self._listed("/v3/paths/list")).get(stream, {})
