@@ -51,12 +51,11 @@ def test_data_never_becomes_a_header(smtp, context, text):
         send(context, to="ana@example.com{{ text }}")
 
 
-def test_one_refused_recipient_is_in_the_result_and_all_of_them_fail_the_step(smtp, context):
+def test_one_refused_recipient_fails_the_step_before_anyone_is_mailed(smtp, context):
     smtp.refusals["bo@example.com"] = "550 no such user"
-    result = send(context, to="ana@example.com, bo@example.com")
-    assert result == {"sent": ["ana@example.com"], "refused": {"bo@example.com": "550 no such user"}}
-    with pytest.raises(StepError, match="550 no such user"):
-        send(context, to="bo@example.com")
+    with pytest.raises(StepError, match=r"refused bo@example\.com, so nobody was mailed: 550 no such user"):
+        send(context, to="ana@example.com, bo@example.com")
+    assert smtp.mails == []
 
 
 def test_too_many_recipients_are_refused(context):

@@ -124,8 +124,8 @@ def _with_ascii_domain(address: str) -> str:
     return f"{local}@{domain.encode('idna').decode()}"
 
 
-async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SECONDS) -> dict[str, str]:
-    """Returns the recipients that were refused while others were not, with the server's words."""
+async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SECONDS) -> None:
+    """To all of its recipients or to none, so that a failure can be retried without mailing anyone twice."""
     import aiosmtplib
 
     recipients = list(dict.fromkeys([*mail.to, *mail.cc]))
@@ -137,22 +137,23 @@ async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SEC
         await _sign_in(client, server, where)
         if international and not client.supports_extension("smtputf8"):
             raise MailRefusedError(f"{where} takes only ASCII addresses", for_good=True)
-        refused, _ = await client.sendmail(
-            server.sender.address, recipients, content, mail_options=["SMTPUTF8"] if international else []
-        )
+        options, encoding = (["SMTPUTF8"], "utf-8") if international else ([], "ascii")
+        await client.mail(server.sender.address, options=options, encoding=encoding)
+        for recipient in recipients:
+            await client.rcpt(recipient, encoding=encoding)
+        await client.data(content)
         # The mail has been taken, whatever becomes of the goodbye.
         with suppress(aiosmtplib.SMTPException, OSError):
             await client.quit(timeout=1)
-    except aiosmtplib.SMTPRecipientsRefused as error:
-        first = error.recipients[0]
-        raise _refusal(f"{where} refused {first.recipient}", first.code, first.message) from None
+    except aiosmtplib.SMTPRecipientRefused as error:
+        others = ", so nobody was mailed" if len(recipients) > 1 else ""
+        raise _refusal(f"{where} refused {error.recipient}{others}", error.code, error.message) from None
     except aiosmtplib.SMTPDataError as error:
         raise _refusal(f"{where} refused the mail", error.code, error.message) from None
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
         raise NetworkError(f"{where} {_explain(error)}") from None
     finally:
         client.close()
-    return {address: _reply(*response) for address, response in refused.items()}
 
 
 async def probe_mail_server(server: MailServer, timeout: float) -> None:
