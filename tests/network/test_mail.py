@@ -11,7 +11,7 @@ from tickwork.model.errors import SetupError
 from tickwork.model.settings import Settings
 from tickwork.network import mail
 from tickwork.network.errors import NetworkError
-from tickwork.network.mail import Mail, MailRefusedError, mail_server, may_send_password, send_mail
+from tickwork.network.mail import Mail, MailRefusedError, mail_server, may_send_mail, may_send_password, send_mail
 
 
 def send(url, to="ana@example.com", **options):
@@ -46,6 +46,17 @@ def test_a_password_goes_in_clear_to_loopback_alone(monkeypatch):
         monkeypatch.setattr(mail, "may_send_password", lambda peer, encrypted: encrypted)
         with pytest.raises(NetworkError, match="the password was not sent"):
             send(signed(server))
+    assert len(server.mails) == 1
+
+
+def test_mail_goes_in_clear_to_a_public_address_only_when_told_to(monkeypatch):
+    assert may_send_mail("10.0.0.5", encrypted=False) and may_send_mail("1.2.3.4", encrypted=True)
+    assert not may_send_mail("1.2.3.4", encrypted=False)
+    monkeypatch.setattr(mail, "may_send_mail", lambda peer, encrypted: encrypted)
+    with SmtpServer() as server:
+        with pytest.raises(NetworkError, match="offers no TLS"):
+            send(server.url)
+        send(server.url + "?starttls=never")
     assert len(server.mails) == 1
 
 

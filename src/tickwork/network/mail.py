@@ -70,7 +70,7 @@ class MailServer:
     port: int
     tls: bool
     starttls: bool | None
-    """None: when the server offers it."""
+    """None: when the server offers it, as one on a public address must."""
     username: str
     password: str = field(repr=False)
     sender: Mailbox
@@ -180,13 +180,20 @@ def _client(server: MailServer, timeout: float) -> tuple["SMTP", str]:
 
 
 async def _sign_in(client: "SMTP", server: MailServer, where: str) -> None:
+    peer, encrypted = client.get_transport_info("peername")[0], client.get_transport_info("sslcontext") is not None
+    if server.starttls is None and not may_send_mail(peer, encrypted=encrypted):
+        raise NetworkError(f"{where} is on a public address and offers no TLS; try smtps://, or add ?starttls=never")
     if server.username:
-        encrypted = client.get_transport_info("sslcontext") is not None
-        if not may_send_password(client.get_transport_info("peername")[0], encrypted=encrypted):
+        if not may_send_password(peer, encrypted=encrypted):
             raise NetworkError(f"{where} is not using TLS, so the password was not sent; try smtps://")
         await client.login(server.username, server.password)
     elif client.is_ehlo_or_helo_needed:
         await client.ehlo()
+
+
+def may_send_mail(peer: str, *, encrypted: bool) -> bool:
+    """Anyone on the way can strip the offer of STARTTLS, and alerts hold runs' output."""
+    return encrypted or not ip_address(peer).is_global
 
 
 def may_send_password(peer: str, *, encrypted: bool) -> bool:
