@@ -155,9 +155,15 @@ def test_a_link_ends_with_the_authority_of_its_maker(rig):
             redeem(rig, link)
 
 
-def test_a_reset_replaces_the_password_and_ends_every_session(rig):
-    session = a_session(rig.caller, ANA)
-    assert workspaces(rig, redeem(rig, accounts.reset_link(rig.caller, ANA), OTHER_PASSWORD)) == {"default": "viewer"}
+def test_a_reset_replaces_the_password_and_ends_every_session_token_and_link(rig):
+    session = redeem(rig, accounts.invite(rig.caller, ANA, "admin"))
+    thief = accounts.session_caller(rig.installation, session)
+    token, invitation = accounts.create_token(thief, "mine", "admin").token, accounts.invite(thief, "bo@example.com")
+    assert workspaces(rig, redeem(rig, accounts.reset_link(rig.caller, ANA), OTHER_PASSWORD)) == {"default": "admin"}
+    with pytest.raises(UnauthenticatedError):
+        accounts.authenticate(rig.installation, token)
+    with pytest.raises(NotFoundError):
+        redeem(rig, invitation)
     with pytest.raises(UnauthenticatedError):
         accounts.session_user(rig.installation, session)
     with pytest.raises(UnauthenticatedError):

@@ -131,10 +131,9 @@ def _prove_account(database: Database, offer: _Offer, password: str, client_addr
 
 
 def _take_account(tx: Transaction, user: User, password_hash: str) -> User:
-    if not user.confirmed:
-        # Whoever held it before may have been someone else.
-        delete_tokens_outside(tx, user.id, [])
-        delete_links(tx, maker_id=user.id)
+    # Whoever held it before may have been someone else, who has left themselves a way back in.
+    delete_tokens_outside(tx, user.id, [])
+    delete_links(tx, maker_id=user.id)
     return set_password(tx, user._replace(confirmed=True), password_hash)
 
 
