@@ -28,14 +28,19 @@ def apply(
 ) -> None:
     """Store the workflows of these files, all or nothing."""
     from tickwork.operations.applying import apply_paths
+    from tickwork.operations.workflows import unheard_workflows
 
-    saved = apply_paths(caller_of(context), paths, prune=prune, dry_run=dry_run, take_over=take_over, warn=say)
+    caller = caller_of(context)
+    saved = apply_paths(caller, paths, prune=prune, dry_run=dry_run, take_over=take_over, warn=say)
     if as_json:
         print_views(saved)
     else:
         print_table(("workflow", "change"), [(each.id, each.change) for each in saved], "")
     if dry_run:
         say("This was a dry run: nothing was changed.")
+    elif unheard := unheard_workflows(caller, [each.id for each in saved if each.change in ("created", "updated")]):
+        names = ", ".join(unheard[:5]) + (f" and {len(unheard) - 5:,} more" if len(unheard) > 5 else "")
+        say(f"Nobody is told of a failure of {names}. Add `collaborators` or `notify.to`; `to: []` says it is meant.")
 
 
 @commands.command()

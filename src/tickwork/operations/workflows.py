@@ -15,6 +15,7 @@ from tickwork.model.values import Json, storable
 from tickwork.model.workflows import OwnerKind, StoredTrigger, StoredWorkflow
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_workflow
+from tickwork.operations.saving import definition_of
 from tickwork.operations.views import DEFAULT_PAGE_SIZE, Moment, Page, View, moment
 from tickwork.schedules.timetable import timetable
 from tickwork.schedules.timing import Timing
@@ -98,6 +99,14 @@ def export_workflows(caller: Caller, names: Sequence[str] = ()) -> list[dict[str
             each for each in store.list_workflows(tx, caller.workspace.id) if each.owner.kind != OwnerKind.BUILT_IN
         ]
     return [json.loads(workflow.version.definition) for workflow in found]
+
+
+def unheard_workflows(caller: Caller, names: Sequence[str]) -> list[str]:
+    """Those of them that start by themselves, and whose failures reach nobody although they have not said so."""
+    with caller.database.read() as tx:
+        stored = store.workflows_by_name(tx, caller.workspace.id, names).values()
+    workflows = (definition_of(each) for each in stored if each.active)
+    return [each.id for each in workflows if each.triggers and each.notify.to is None and not each.collaborators]
 
 
 def pause_workflow(caller: Caller, name: str) -> None:
