@@ -164,7 +164,8 @@ def test_what_a_real_poll_filtered_out_is_told_beside_what_it_started(rig):
         shop.add("large", total=500)
         shop.poll()
     answer = found(rig, "2027-03-01T09:01Z", "shop", timezone="UTC")
-    assert set(answer) == {"filter", "waits_worker"}
+    # Within one poll, runs are stored before the records of what was left out, whichever item came first.
+    assert list(answer) == ["waits_worker", "filter"]
     assert answer["filter"] == "An item arrived at 2027-03-01 09:01 and was left out by the filter: total > 100."
     for lang in ("ja", "zh"):
         assert "（total > 100）" in found(rig, "2027-03-01T09:01Z", "shop", lang=lang)["filter"]

@@ -88,10 +88,10 @@ def list_(
 
 
 def _starts(workflow: "WorkflowView") -> str:
-    parts = [
-        (trigger.schedule or f"{trigger.kind} {trigger.id}") + (f" ({trigger.problem})" if trigger.problem else "")
-        for trigger in workflow.triggers
-    ]
+    parts = []
+    for trigger in workflow.triggers:
+        words = trigger.schedule or ("at boot" if trigger.kind == "boot" else f"{trigger.kind} {trigger.id}")
+        parts.append(f"{words} ({trigger.problem})" if trigger.problem else words)
     if workflow.keyed_schedules:
         parts.append(f"{workflow.keyed_schedules:,} keyed schedules")
     return ("; ".join(parts) or "on request") + (" (tuned)" if workflow.overrides else "")
