@@ -56,3 +56,11 @@ def test_a_retried_run_that_never_began_takes_todays_labels_with_todays_steps(ri
     retry_run(rig.caller, run_id)
     rig.run_for(1, rig.node())
     assert rig.run(run_id).reason == "waits for a worker: no worker with the label vault is up"
+
+
+def test_places_are_the_same_on_any_page_and_end_where_counting_does(rig, monkeypatch):
+    monkeypatch.setattr("tickwork.store.history.MAX_COUNTED_PLACE", 4)
+    rig.apply("id: slow\nsteps: [{text: x}]\n---\nid: urgent\npriority: 1\nsteps: [{text: x}]")
+    queued = [rig.start(name) for name in ("slow", "urgent", "slow", "slow", "urgent", "slow")]
+    assert [rig.run(each).place for each in queued] == [3, 1, 4, None, 2, None]
+    assert [run.place for run in rig.runs("slow")] == [3, 4, None, None]

@@ -47,8 +47,9 @@ def explain_waits(tx: Transaction, runs: Sequence[StoredRun]) -> dict[int, Wait]
     explainer = Explainer(tx)
     places: dict[int, int] = {}
     ready = sorted((run for run in waiting if run.stage == Stage.READY), key=lambda run: (run.rank, run.due_at, run.id))
-    for lane, last in {run.lane: run for run in ready}.items():
-        places |= queue_places(tx, lane, last)
+    firsts, lasts = ({run.lane: run for run in order} for order in (reversed(ready), ready))
+    for lane, first in firsts.items():
+        places |= queue_places(tx, first, lasts[lane])
     return {run.id: explainer.explain(run, places.get(run.id)) for run in waiting}
 
 

@@ -102,7 +102,8 @@ class RunDetail(RunView):
 def view_runs(tx: Transaction, runs: Sequence[StoredRun]) -> list[RunView]:
     programs = Programs().load(tx, [run.version_id for run in runs])
     waits = explain_waits(tx, runs)
-    progress = batch_progress(tx, [run.id for run in runs if run.attempt])
+    begun = [run.id for run in runs if run.attempt]
+    progress = batch_progress(tx, begun) if begun else {}
     views = []
     for run in runs:
         zone, wait = zone_of(run.timing), waits.get(run.id)
@@ -139,8 +140,8 @@ def view_runs(tx: Transaction, runs: Sequence[StoredRun]) -> list[RunView]:
 def detail_run(tx: Transaction, run: StoredRun) -> RunDetail:
     [view] = view_runs(tx, [run])
     program = Programs().load(tx, [run.version_id])[run.version_id]
-    steps = _steps(tx, view, program)
-    return RunDetail(**dict(view), version=program.version.number, attempts=_attempts(tx, run), steps=steps)
+    attempts, steps = _attempts(tx, run) if run.attempt else [], _steps(tx, view, program)
+    return RunDetail(**dict(view), version=program.version.number, attempts=attempts, steps=steps)
 
 
 def _view_wait(facts: WaitFacts, zone: str) -> WaitView:
@@ -164,7 +165,7 @@ def _attempts(tx: Transaction, run: StoredRun) -> list[AttemptView]:
 
 
 def _steps(tx: Transaction, run: RunView, program: Program) -> list[StepView]:
-    declared, records = program.data["steps"], whole_steps(tx, run.id)
+    declared, records = program.data["steps"], whole_steps(tx, run.id) if run.attempt else {}
     if len(declared) == 1 and not records and run.attempt:
         # A lone step leaves no record of its own.
         state = {RunState.RUNNING: StepState.RUNNING, RunState.SUCCEEDED: StepState.SUCCEEDED}.get(run.state)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, case, false, func, select, text, true, tuple_
+from sqlalchemy import ColumnElement, Integer, Select, and_, bindparam, case, false, func, select, text, true, tuple_
 
 from tickwork.model.runs import UNFINISHED, RunState, Stage
-from tickwork.store.sql import among, at_stage
+from tickwork.store.sql import Prepared, among, at_stage
 from tickwork.store.tables.runs import IS_UNUSUAL, attempts, runs
 from tickwork.store.tables.workflows import triggers, workflows
 from tickwork.store.transaction import Transaction
@@ -146,14 +146,31 @@ def waiting_runs(tx: Transaction, workspace_id: int, offset: int, limit: int) ->
     return find_runs(tx, ids.order_by(*order).offset(offset).limit(limit), *order)
 
 
-def queue_places(tx: Transaction, lane: str, last: StoredRun) -> dict[int, int]:
-    """The place, from 1, of the lane's ready runs up to `last`, as far as they are counted."""
-    order = (runs.c.rank, runs.c.due_at, runs.c.id)
-    query = select(runs.c.id).where(
-        at_stage(Stage.READY), runs.c.lane == lane, tuple_(*order) <= tuple_(last.rank, last.due_at, last.id)
-    )
-    ahead = tx.execute(query.order_by(*order).limit(MAX_COUNTED_PLACE)).scalars().all()
-    return {run_id: place for place, run_id in enumerate(ahead, 1)}
+def _place(name: str) -> ColumnElement[Any]:
+    return tuple_(*(bindparam(f"{name}_{column.name}", type_=column.type) for column in _QUEUE_ORDER))
+
+
+_QUEUE_ORDER = (runs.c.rank, runs.c.due_at, runs.c.id)
+_in_lane = (
+    select(runs.c.id)
+    .where(at_stage(Stage.READY), runs.c.lane == bindparam("lane"))
+    .order_by(*_QUEUE_ORDER)
+    .limit(bindparam("most", type_=Integer))
+)
+_AHEAD = Prepared(select(func.count()).select_from(_in_lane.where(tuple_(*_QUEUE_ORDER) < _place("first")).subquery()))
+_BETWEEN = Prepared(_in_lane.where(tuple_(*_QUEUE_ORDER) >= _place("first"), tuple_(*_QUEUE_ORDER) <= _place("last")))
+
+
+def queue_places(tx: Transaction, first: StoredRun, last: StoredRun) -> dict[int, int]:
+    """The place, from 1, of a lane's ready runs from `first` to `last`, as far as they are counted."""
+    ends = {
+        f"{name}_{column.name}": getattr(run, column.name)
+        for name, run in (("first", first), ("last", last))
+        for column in _QUEUE_ORDER
+    }
+    [(ahead,)] = tx.rows(_AHEAD, lane=first.lane, most=MAX_COUNTED_PLACE, **ends)
+    between = tx.rows(_BETWEEN, lane=first.lane, most=MAX_COUNTED_PLACE - ahead, **ends)
+    return {run_id: place for place, (run_id,) in enumerate(between, ahead + 1)}
 
 
 def overlap_holder(tx: Transaction, trigger_id: int) -> int | None:
