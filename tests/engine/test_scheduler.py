@@ -242,3 +242,17 @@ def test_a_triggers_variables_reach_its_runs(rig):
     """)
     rig.run_for(1, rig.node())
     assert rig.runs()[0].result == "west 1 west 2027-03-01T18:00:01+09:00"
+
+
+def test_a_freeze_in_mid_turn_is_downtime_too(rig, monkeypatch):
+    rig.apply(workflow('cron: "* * * * * *"'))
+    node, turn = rig.node(), rig.database.turn
+
+    def freeze_then_turn(parts, brief):
+        monkeypatch.undo()
+        rig.clock.advance(3600.5)
+        turn(parts, brief)
+
+    monkeypatch.setattr(rig.database, "turn", freeze_then_turn)
+    rig.run_for(1, node)
+    assert rig.history() == [("missed", 1, 3600), ("succeeded", 3601, 1)]

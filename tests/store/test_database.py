@@ -102,3 +102,12 @@ def test_a_process_forked_beside_a_write_can_write(rig):
     child.join()
     thread.join()
     assert names(rig.database) == ["child", "default", "parent"]
+
+
+def test_a_brief_transaction_that_stalls_is_taken_again_with_more_time(rig):
+    def stall(tx):
+        add_workspace(tx, "slow")
+        time.sleep(1.2)
+
+    rig.database.transact(stall, brief=True)
+    assert names(rig.database) == ["default", "slow"]

@@ -69,6 +69,11 @@ class Liveness:
         """The last third of the lease is for stopping what must not outlive it."""
         return self._silence > self._options.settings.lease * 2 / 3
 
+    @property
+    def has_slept(self) -> bool:
+        """Whether there may have been downtime since the last heartbeat."""
+        return self._has_jumped() or self._silence > self._options.settings.lease
+
     def watch_lease(self) -> Callable[[], bool]:
         """A test of whether the lease has held ever since now. A later heartbeat does not mend a break."""
         lapses = self._lapses
@@ -109,7 +114,7 @@ class Liveness:
     def beat(self, tx: Transaction) -> None:
         started_at = self._clock.monotonic()
         others = [node for node in nodes.unended_nodes(tx) if node.id != self.node.id]
-        if self._awake_since is None or self._has_jumped() or self._silence > self._options.settings.lease:
+        if self._awake_since is None or self.has_slept:
             self._awake_since = self._shared_wakefulness(others, tx.now)
         firing = self._options.fires_schedules and not self.draining
         state = nodes.beat(tx, self.node.id, self.awake_since(tx.now) if firing else None)

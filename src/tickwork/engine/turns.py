@@ -87,7 +87,9 @@ class Turns:
         return parts
 
     def _fire(self, tx: Transaction) -> None:
-        fire_schedules(tx, self._liveness.awake_since(tx.now), self._options.watchers)
+        # A freeze can come in mid-turn. The next heartbeat works out how much of it was downtime.
+        if not self._liveness.has_slept:
+            fire_schedules(tx, self._liveness.awake_since(tx.now), self._options.watchers)
 
     def _take_carefully(self, agenda: Agenda, now: int) -> None:
         # Each part by itself, so that even one that fails as a whole leaves the others their turn.

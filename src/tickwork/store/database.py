@@ -67,15 +67,15 @@ class Database:
             callback()
 
     def transact(self, work: Callable[[Transaction], T], careful: bool = False, brief: bool = False) -> T:
-        """`write`, tried again when PostgreSQL picks it to break a deadlock."""
+        """`write`, tried again when PostgreSQL undoes it: to break a deadlock, or for stalling while `brief`."""
         tries_left = DEADLOCK_TRIES
         while True:
             try:
                 with self.write(careful, brief) as tx:
                     return work(tx)
             except StoreUnavailableError as error:
-                tries_left -= 1
-                if not (tries_left and error.__cause__ and self.backend.is_deadlock(error.__cause__)):
+                tries_left, brief = tries_left - 1, False
+                if not (tries_left and error.__cause__ and self.backend.was_undone(error.__cause__)):
                     raise
 
     def turn(self, parts: Sequence[Callable[[Transaction], object]], brief: bool) -> None:

@@ -36,7 +36,9 @@ class Backend(Protocol):
     def outage(self, error: BaseException) -> str | None:
         """The cause, if the error is about reaching or writing the database rather than about the statement."""
 
-    def is_deadlock(self, error: BaseException) -> bool: ...
+    def was_undone(self, error: BaseException) -> bool:
+        """Whether the database itself rolled the transaction back, so that trying it again repeats nothing."""
+
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
         """Call `wake` on every hint, until the returned function is called."""
 

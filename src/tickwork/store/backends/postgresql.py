@@ -95,8 +95,9 @@ class Postgresql:
             return f"PostgreSQL: {str(cause).partition(chr(10))[0]}"
         return None
 
-    def is_deadlock(self, error: BaseException) -> bool:
-        return isinstance(getattr(error, "orig", error), psycopg.errors.DeadlockDetected)
+    def was_undone(self, error: BaseException) -> bool:
+        undone = (psycopg.errors.DeadlockDetected, psycopg.errors.IdleInTransactionSessionTimeout)
+        return isinstance(getattr(error, "orig", error), undone)
 
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
         stopped = threading.Event()

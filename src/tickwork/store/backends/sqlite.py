@@ -77,7 +77,7 @@ class Sqlite:
             return f"{self.file}: {cause}"
         return None
 
-    def is_deadlock(self, error: BaseException) -> bool:
+    def was_undone(self, error: BaseException) -> bool:
         return False
 
     def listen(self, wake: Callable[[], None]) -> Callable[[], None]:
