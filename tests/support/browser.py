@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from tests.support.accounts import a_session
+from tests.support.pages import app_for
 from tickwork.operations.addresses import remember_address
-from tickwork.server.app import create_app
 from tickwork.server.listening import address_of, listen
 from tickwork.server.running import serving
 
@@ -20,9 +20,13 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 WAIT_MS = 30_000
 PHONE = {"width": 390, "height": 800}
+# Every rule runs. Only what failed is described and sent back, as the whole report is costly.
+_VIOLATIONS = """axe.run({resultTypes: ["violations"], selectors: false})
+    .then(({violations}) => violations.map(({id, nodes}) => [id, nodes.slice(0, 3).map(({html}) => html)]))"""
 
 
 class Chromium:
@@ -34,9 +38,11 @@ class Chromium:
 
         expect.set_options(timeout=WAIT_MS)
         self._playwright = sync_playwright().start()
-        self._browser = self._playwright.chromium.launch(executable_path=program, args=FLAGS)
         self._loop = asyncio.get_running_loop()
-        asyncio._set_running_loop(None)
+        try:
+            self._browser = self._playwright.chromium.launch(executable_path=program, args=FLAGS)
+        finally:
+            asyncio._set_running_loop(None)
 
     @contextmanager
     def in_use(self):
@@ -59,13 +65,14 @@ class Site:
         self.rig = rig
         self.problems = []
         self._sessions = {}
-        self._stack = ExitStack()
-        listener = self._stack.enter_context(listen("127.0.0.1", 0))
-        self.address = address_of(listener)
-        self.allowed_hosts = {urlsplit(self.address).netloc}
-        remember_address(rig.installation, self.address)
-        self._stack.enter_context(serving(create_app(rig.installation), listener))
-        self._browser = self._stack.enter_context(chromium.in_use())
+        with ExitStack() as stack:
+            listener = stack.enter_context(listen("127.0.0.1", 0))
+            self.address = address_of(listener)
+            self.allowed_hosts = {urlsplit(self.address).netloc}
+            remember_address(rig.installation, self.address)
+            stack.enter_context(serving(app_for(rig), listener))
+            self._browser = stack.enter_context(chromium.in_use())
+            self._stack = stack.pop_all()
 
     def open(self, path, role="administrator", **options):
         """`role` None is signed out. Options are Playwright's: `locale`, `timezone_id`, `color_scheme`, `viewport`."""
@@ -73,7 +80,8 @@ class Site:
         context = self._browser.new_context(base_url=self.address, **options)
         self._stack.callback(context.close)
         context.set_default_timeout(WAIT_MS)
-        context.route(lambda url: urlsplit(url).netloc not in self.allowed_hosts, self._refuse)
+        # Not `route`, which turns the cache off and holds every request until the test next calls Playwright.
+        context.on("request", self._check_host)
         context.on("console", self._note)
         context.on("weberror", lambda error: self.problems.append(str(error.error)))
         if role:
@@ -98,9 +106,9 @@ class Site:
             )
         return self._sessions[role]
 
-    def _refuse(self, route):
-        self.problems.append(f"a request to {route.request.url}")
-        route.abort()
+    def _check_host(self, request):
+        if urlsplit(request.url).netloc not in self.allowed_hosts:
+            self.problems.append(f"a request to {request.url}")
 
     def _note(self, message):
         # Chromium also logs the status of a refused form.
@@ -111,8 +119,9 @@ class Site:
 
 def assert_accessible(page):
     """By axe, and nothing sticks out sideways."""
-    from axe_playwright_python.sync_playwright import Axe
+    from axe_playwright_python.base import AXE_SCRIPT
 
-    violations = Axe().run(page).response["violations"]
-    assert [(each["id"], [node["html"] for node in each["nodes"][:3]]) for each in violations] == []
+    # After a click, the next page may not have its styles yet.
+    page.wait_for_load_state()
+    assert page.evaluate(f"() => {{ {AXE_SCRIPT}\n; return {_VIOLATIONS} }}") == []
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,18 @@ from tests.support.accounts import a_session
 from tickwork.operations.accounts import create_workspace
 from tickwork.operations.caller import local_caller
 from tickwork.server.app import create_app
+
+_apps = {}
+
+
+def app_for(rig):
+    """One application serves each test in turn, since building its routes costs more than most tests do."""
+    address = rig.installation.settings.url
+    if address not in _apps:
+        _apps[address] = create_app(rig.installation)
+    state = _apps[address].state
+    state.installation, state.closing = rig.installation, threading.Event()
+    return _apps[address]
 
 
 @dataclass(frozen=True)
@@ -38,9 +51,14 @@ class Row:
 class Visitor(TestClient):
     def __init__(self, app, session=None):
         super().__init__(app, follow_redirects=False, cookies={"tickwork_session": session} if session else None)
+        self._tokens = {}
 
     def csrf(self):
-        return re.search('name="csrf" content="(.*?)"', self.get("/sign-in/none").text)[1]
+        """Read from a page, once for each set of cookies."""
+        if str(self.cookies) not in self._tokens:
+            page = self.get("/sign-in/none").text
+            self._tokens[str(self.cookies)] = re.search('name="csrf" content="(.*?)"', page)[1]
+        return self._tokens[str(self.cookies)]
 
     def submit(self, path, form=None, **options):
         """Posts as a page's form does."""
@@ -52,7 +70,7 @@ class Console:
 
     def __init__(self, rig):
         self.rig = rig
-        self.app = create_app(rig.installation)
+        self.app = app_for(rig)
 
     def visitor(self, email, role, inviter=None, **options):
         return Visitor(self.app, a_session(inviter or self.rig.caller, email, role, **options))

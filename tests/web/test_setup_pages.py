@@ -4,7 +4,7 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.accounts import token_of
+from tests.support.accounts import a_member, token_of
 from tests.support.browser import assert_accessible
 from tests.support.google_consent import local_google  # noqa: F401
 from tests.support.pages import shown
@@ -51,6 +51,25 @@ def test_a_secret_is_kept_when_its_field_is_left_empty_and_is_never_shown(consol
     moved = console.editor.submit("/connections/shop/edit", {"url": "https://elsewhere.example"})
     assert "takes the secrets again" in shown(moved, 422)
     assert "hunter" not in moved.text
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        ("ｉｍａｐ.example.com", "imaps://imap.example.com"),
+        ("imap.example.com:143", "imap://imap.example.com:143"),
+        ("imap://imap.example.com", "imap://imap.example.com"),
+    ],
+)
+def test_a_mailbox_takes_its_server_as_the_provider_names_it(console, rig, typed, url):
+    console.editor.submit("/connections/new?kind=mail", {"name": "office", "url": typed, "secret": "hunter2"})
+    assert get_connection(rig.caller, "office").url == url
+
+
+def test_an_invitee_is_told_that_an_existing_password_will_do(console, rig):
+    admin = a_member(rig.caller, "boss@example.com", "admin")
+    link = accounts.invite(admin, "new@example.com").link
+    assert "Already have an account here?" in shown(console.anonymous.get(f"/welcome/{token_of(link)}"))
 
 
 @pytest.mark.parametrize("address", ["/connections/new", "/connections/google"])

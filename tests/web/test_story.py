@@ -5,8 +5,9 @@ from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, a_session
 from tests.support.browser import PHONE, assert_accessible
-from tests.support.dovecot import make_mail
+from tests.support.dovecot import make_mail, running_dovecot
 from tests.support.google_server import GoogleServer
+from tests.support.pages import shown
 from tickwork.operations.accounts import set_host_access
 from tickwork.operations.connections import save_connection
 from tickwork.operations.editing import create_workflow
@@ -18,12 +19,10 @@ pytestmark = pytest.mark.one_database
 
 @pytest.fixture
 def mailbox(rig):
-    with GoogleServer() as google:
-        connection = google.connection()
-        save_connection(rig.caller, "office", url=connection.url, extra=connection.extra)
+    with running_dovecot() as dovecot:
         # The mailbox is on loopback.
         set_host_access(rig.caller, "default", True)
-        yield google
+        yield dovecot.new_account()
 
 
 def press(page, name, role="button"):
@@ -34,8 +33,27 @@ def box(page, name):
     return page.get_by_role("textbox", name=name, exact=True)
 
 
+def add_connection_in_another_tab(page, mailbox):
+    with page.context.expect_page() as opened:
+        press(page, "接続を追加", "link")
+    tab = opened.value
+    typed = {
+        "名前": "office",
+        "サーバーのアドレス": mailbox.url,
+        "ユーザー名": mailbox.username,
+        "パスワード": mailbox.password,
+    }
+    for label, text in typed.items():
+        tab.get_by_label(label, exact=True).fill(text)
+    press(tab, "保存")
+    expect(tab.get_by_role("status")).to_have_text("保存しました。")
+    tab.close()
+    # Under Playwright, every tab believes that it has the focus all the time.
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
 def test_a_monthly_workflow_with_a_mail_trigger_is_made_and_tried_in_japanese(site, rig, mailbox):
-    mailbox.deliver(make_mail("Hello! <b>Richard</b>!"), rig.clock.now() - 1000)
+    mailbox.deliver(make_mail("Hello! <b>Richard</b>!", files={"請求書.pdf": b"%PDF"}), at=rig.clock.now() - 1000)
     a_session(rig.caller, "hana@example.com", "editor")
     set_plan(rig.caller, "lite")
     page = site.open("/workflows", None, locale="ja-JP", timezone_id="Asia/Tokyo")
@@ -67,12 +85,17 @@ def test_a_monthly_workflow_with_a_mail_trigger_is_made_and_tried_in_japanese(si
     press(page, "保存")
 
     press(page, "トリガーを追加", "link")
-    press(page, "Gmail", "link")
-    page.get_by_role("combobox", name="接続").select_option("office")
-    box(page, "検索条件").fill("Subject: Hello")
+    press(page, "メール（IMAP）", "link")
+    box(page, "検索条件").fill("件名: Hello")
     box(page, "説明").fill("あいさつメール")
+    add_connection_in_another_tab(page, mailbox)
+    page.get_by_role("combobox", name="接続").select_option("office")
+    press(page, "テスト")
+    expect(page.get_by_role("alert")).to_contain_text("「件名:」は使えません。件名は subject:")
+    box(page, "検索条件").fill("Subject: Hello")
     press(page, "テスト")
     expect(page.get_by_role("row").filter(has_text="{{ subject }}")).to_contain_text("Hello! <b>Richard</b>!")
+    expect(page.get_by_role("cell", name="請求書.pdf", exact=True)).to_be_visible()
     assert_accessible(page)
     press(page, "登録")
     expect(page.get_by_text("アプリトリガー 1 / 3 個を使用中")).to_be_visible()
@@ -85,8 +108,23 @@ def test_a_monthly_workflow_with_a_mail_trigger_is_made_and_tried_in_japanese(si
     assert run.result == "件名は「Hello! <b>Richard</b>!」です"
     assert get_workflow(rig.caller, run.workflow).definition["triggers"] == [
         {"cron": "0 10 25 * *", "timezone": "Asia/Tokyo", "notify_delay": ["hana@example.com"]},
-        {"id": "gmail", "description": "あいさつメール", "gmail": {"connection": "office", "query": "Subject: Hello"}},
+        {"id": "imap", "description": "あいさつメール", "imap": {"connection": "office", "query": "Subject: Hello"}},
     ]
+
+
+def test_a_gmail_trigger_is_tested_registered_and_tried(console, rig):
+    set_host_access(rig.caller, "default", True)
+    create_workflow(rig.caller, "{id: greet, steps: [{text: '{{ subject }}'}]}")
+    address = "/workflows/greet/triggers/@new?kind=gmail"
+    form = {"gmail.connection": "office", "gmail.query": "Subject: Hello"}
+    with GoogleServer() as google:
+        save_connection(rig.caller, "office", url=google.connection().url, extra=google.connection().extra)
+        google.deliver(make_mail("Hello! Bob!"), rig.clock.now() - 1000)
+        assert "{{ subject }} Hello! Bob!" in shown(console.editor.submit(address, form | {"do": "test"}))
+        console.editor.submit(address, form)
+        console.editor.submit("/workflows/greet/run", {"set": "gmail"})
+        rig.node().settle()
+    assert [run.result for run in rig.runs()] == ["Hello! Bob!"]
 
 
 def test_the_boxes_and_the_cron_text_follow_each_other(site, rig):

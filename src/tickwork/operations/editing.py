@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from tickwork.definitions.reading import read_text
+from tickwork.definitions.reading import Document, read_text
 from tickwork.definitions.triggers import Schedule
 from tickwork.definitions.workflow import Workflow
 from tickwork.model.errors import ConflictError, ForbiddenError, InvalidInputError, NotFoundError
@@ -17,6 +17,7 @@ from tickwork.model.values import Json
 from tickwork.model.workflows import Owner, OwnerKind, StoredVersion, StoredWorkflow
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_trigger, find_workflow
+from tickwork.operations.first_polls import save_and_poll
 from tickwork.operations.host_access import HostAccessError, check_host_access
 from tickwork.operations.paging import numeric_cursor
 from tickwork.operations.saving import OwnedElsewhereError, Submission, definition_of, save, save_again
@@ -78,7 +79,7 @@ def create_workflow(caller: Caller, written: Written) -> WorkflowDetail:
                 raise ConflictError(f'there is already a workflow "{old.name}", which belongs to {old.owner}')
             save(tx, caller, [Submission(workflow, API)]).raise_first()
 
-        caller.database.transact(work)
+        save_and_poll(caller, work)
     return get_workflow(caller, workflow.id)
 
 
@@ -172,6 +173,16 @@ def restore_version(caller: Caller, name: str, number: int, version: int | None 
     return create_workflow(caller, definition) if deleted else replace_workflow(caller, name, definition, version)
 
 
+def read_one_workflow(text: str) -> Document:
+    reading = read_text(text)
+    for problem in reading.problems:
+        raise DefinitionError(problem.message, problem.field, problem.line)
+    if len(reading.documents) != 1:
+        line = reading.documents[1].line if reading.documents else None
+        raise DefinitionError(f"expected one workflow, not {len(reading.documents)}", None, line)
+    return reading.documents[0]
+
+
 def _find_declared(tx: Transaction, stored: StoredWorkflow, trigger_name: str) -> tuple[Workflow, int]:
     """The definition, and the trigger's place in it."""
     trigger, workflow = find_trigger(tx, stored, trigger_name), definition_of(stored)
@@ -186,13 +197,7 @@ def _reading(written: Written) -> Iterator[Workflow]:
     if not isinstance(written, str):
         yield Workflow.from_data(written)
         return
-    reading = read_text(written)
-    for problem in reading.problems:
-        raise DefinitionError(problem.message, problem.field, problem.line)
-    if len(reading.documents) != 1:
-        line = reading.documents[1].line if reading.documents else None
-        raise DefinitionError(f"expected one workflow, not {len(reading.documents)}", None, line)
-    [document] = reading.documents
+    document = read_one_workflow(written)
     try:
         yield document.workflow
     except InvalidInputError as error:
@@ -222,7 +227,7 @@ def _edit(
         elif not same_work:
             raise ForbiddenError("an operator may change only schedules; anything else takes the editor role")
 
-    caller.database.transact(work)
+    save_and_poll(caller, work)
     return get_workflow(caller, name)
 
 

@@ -15,7 +15,7 @@ PHRASES = {
     "retired": (
         "The workflow was retired by {who} at {time}.",
         "ワークフローは {time} に {who} が廃止しました。",
-        "该工作流已由 {who} 于 {time} 下线。",
+        "该工作流已由 {who} 于 {time} 删除。",
     ),
     "dormant": (
         "The workflow is dormant: it has nothing to do, or nobody to do it, so it has no due times.",
@@ -40,7 +40,7 @@ PHRASES = {
     "no_worker": (
         "No worker{needs} is up, so its runs will wait.",
         "{needs}ワーカーが起動していないため、実行は待機します。",
-        "没有{needs}工作进程在线，运行将会等待。",
+        "没有{needs}工作节点在线，运行将会等待。",
     ),
     "problem": (
         "The trigger is in trouble: {reason}",
@@ -65,7 +65,7 @@ PHRASES = {
     "ended": (
         "The schedule has ended: it has no due times left.",
         "スケジュールは終了しており、残りの予定はありません。",
-        "该计划已结束，没有剩余的计划时间。",
+        "该定时计划已结束，没有剩余的计划时间。",
     ),
     "moved_by_holiday": (
         "{origin} is on a day off in calendar {calendar} ({day}), which moves it to {due}.",
@@ -93,7 +93,7 @@ PHRASES = {
     "no_boot": (
         "No worker reported a boot of its machine at that time.",
         "その時刻にマシンの起動は報告されていません。",
-        "该时刻没有工作进程报告机器启动。",
+        "该时刻没有工作节点报告机器启动。",
     ),
     "awaits_item": (
         "It waits for a new item ({source}).",
@@ -202,7 +202,7 @@ PHRASES = {
     "lost": (
         "Run {run}, due at {due}, started at {started} and was lost: {reason}",
         "実行 {run}（予定 {due}）は {started} に開始しましたが、ワーカーが失われました: {reason}",
-        "运行 {run}（计划 {due}）于 {started} 开始，其工作进程已丢失：{reason}",
+        "运行 {run}（计划 {due}）于 {started} 开始，其工作节点已失联：{reason}",
     ),
     "cancelled": (
         "Run {run}, due at {due}, was cancelled: {reason}",
@@ -223,7 +223,7 @@ PHRASES = {
     "late_worker": (
         "It started {delay} late: no worker{needs} could take it until one came up at {time}.",
         "{time} に{needs}ワーカーが起動するまで待ち、開始が {delay} 遅れました。",
-        "直到 {time} 才有{needs}工作进程上线，开始时间延迟了 {delay}。",
+        "直到 {time} 才有{needs}工作节点上线，开始时间延迟了 {delay}。",
     ),
     "late_slot": (
         "It started {delay} late: it waited for a free slot.",
@@ -243,7 +243,7 @@ PHRASES = {
     "waits_overlap": (
         "Run {run}, due at {due}, {reason}.",
         "実行 {run}（予定 {due}）は同じスケジュールの前の実行が終わるのを待っています。",
-        "运行 {run}（计划 {due}）正在等待同一计划的上一次运行结束。",
+        "运行 {run}（计划 {due}）正在等待同一定时计划的上一次运行结束。",
     ),
     "waits_concurrency": (
         "Run {run}, due at {due}, {reason}.",
@@ -253,7 +253,7 @@ PHRASES = {
     "waits_worker": (
         "Run {run}, due at {due}, {reason}.",
         "実行 {run}（予定 {due}）は、これを実行できる{needs}ワーカーの起動を待っています。",
-        "运行 {run}（计划 {due}）正在等待能执行它的{needs}工作进程上线。",
+        "运行 {run}（计划 {due}）正在等待能执行它的{needs}工作节点上线。",
     ),
     "waits_slot": (
         "Run {run}, due at {due}, {reason}.",

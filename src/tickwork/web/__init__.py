@@ -11,8 +11,8 @@ To add a page:
    `templates/ui.html` are at hand as `ui`, the filters are in `filters.py`, and every address goes through `url()`.
    Styles and scripts are files in `static/` (`ui.stylesheet`, `ui.script`): nothing inline passes the security policy.
 3. Mark text with `_("Text with %(name)s", name=...)`, in Python and in templates. Then run
-   `python scripts/update_catalogues.py AREA` and translate `locale/*/AREA.po`. English messages from the layers below
-   are translated by listing their shapes with `messages.recognise`.
+   `python scripts/update_catalogues.py` and translate `locale/*/console.po`. English messages from the layers below
+   are translated by listing their shapes in `message_shapes.py`.
 4. Give each route a row in `tests/web/access/`. The fixtures `console` (requests) and `site` (a browser) test it.
 """
 

@@ -7,11 +7,12 @@ from babel.dates import format_timedelta, get_day_names
 from babel.numbers import format_decimal
 
 from tickwork.model.values import Json
+from tickwork.model.workflows import VIDEO_PROJECT
 from tickwork.schedules.zones import zone
 from tickwork.web.language import N_, _, current_language, gettext
-from tickwork.web.messages import said
+from tickwork.web.messages import audit_detail, said
 from tickwork.web.visit import current_visit
-from tickwork.web.vocabulary import choice_label, item_field_label, key_label, kind_icon, kind_label
+from tickwork.web.vocabulary import calendar_label, choice_label, item_field_label, key_label, kind_icon, kind_label
 
 STATES = {
     "waiting": (N_("Waiting"), "warn"),
@@ -92,13 +93,26 @@ def role_label(role: str) -> str:
     return gettext(_ROLES[role])
 
 
+def titled(workflow: str, title: str | None) -> str:
+    """What a workflow is called. Only the built-in one's title is ours to translate."""
+    return _("Recording plans") if (workflow, title) == (VIDEO_PROJECT, "Recording plans") else title or workflow
+
+
 def as_text(value: Json, indent: int | None = None) -> str:
     """Text as it is, and anything else as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=indent)
 
 
+def brief_text(value: Json) -> str:
+    """As `as_text`, but files go by their names."""
+    each_value = value if isinstance(value, list) else [value]
+    if all(isinstance(each, dict) and {"name", "file"} <= each.keys() for each in each_value):
+        return ", ".join(as_text(each["name"]) for each in each_value)
+    return "" if value is None else as_text(value)
+
+
 FILTERS = (
     *(local, weekday, clock, day, day_and_clock, relative, duration),
-    *(number, state_label, state_tone, role_label, as_text, said),
-    *(kind_label, kind_icon, key_label, choice_label, item_field_label),
+    *(number, state_label, state_tone, role_label, titled, as_text, brief_text, said, audit_detail),
+    *(kind_label, kind_icon, key_label, choice_label, item_field_label, calendar_label),
 )

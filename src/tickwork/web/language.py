@@ -1,5 +1,6 @@
-"""The language of the page being made, and its catalogue: every .po file in `locale/<language>/`, merged."""
+"""The language of the page being made, and its catalogue."""
 
+from collections.abc import Sequence
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,6 @@ from pathlib import Path
 from babel.messages.pofile import read_po
 
 LANGUAGES = {"en": "English", "ja": "日本語", "zh": "简体中文"}
-LOCALE_FOLDER = Path(__file__).with_name("locale")
 
 current_language: ContextVar[str] = ContextVar("language", default="en")
 
@@ -15,16 +15,20 @@ current_language: ContextVar[str] = ContextVar("language", default="en")
 @cache
 def catalogue(language: str) -> dict[tuple[str | None, str], str]:
     """By context and English text. Japanese and Chinese have one form for any number."""
-    found: dict[tuple[str | None, str], str] = {}
-    for path in sorted((LOCALE_FOLDER / language).glob("*.po")):
-        with path.open("rb") as file:
-            for message in read_po(file):
-                english, text = (
-                    each if isinstance(each, str) else each[0] for each in (message.id, message.string or "")
-                )
-                if english and text and not message.fuzzy:
-                    found.setdefault((message.context, english), text)
-    return found
+    if language == "en":
+        return {}
+    with catalogue_path(language).open("rb") as file:
+        messages = [message for message in read_po(file) if message.id and not message.fuzzy]
+    texts = {(message.context, _singular(message.id)): _singular(message.string or "") for message in messages}
+    return {key: text for key, text in texts.items() if text}
+
+
+def catalogue_path(language: str) -> Path:
+    return Path(__file__).with_name("locale") / language / "console.po"
+
+
+def _singular(forms: str | Sequence[str]) -> str:
+    return forms if isinstance(forms, str) else forms[0]
 
 
 def gettext(message: str) -> str:

@@ -1,17 +1,15 @@
-"""Puts the English messages of the layers below into the reader's language, by their shape.
-
-A shape is the message with `%(name)s` for each part that varies, and is itself a text of the catalogues.
-"""
+"""Puts the English messages of the layers below into the reader's language, by their shapes."""
 
 import re
+from functools import cache
 
 from tickwork.model.errors import ConflictError, ForbiddenError, NotFoundError, SetupError, StoreUnavailableError
 from tickwork.web.forms import FormError
 from tickwork.web.language import N_, _, current_language, gettext
+from tickwork.web.message_shapes import AUDIT_SHAPES, SHAPES
 
 MAX_RECOGNISED_CHARACTERS = 600
 
-_shapes: dict[str, re.Pattern[str]] = {}
 _LEADS = {
     ForbiddenError: N_("This is not allowed: %(detail)s"),
     NotFoundError: N_("Not found: %(detail)s"),
@@ -20,15 +18,13 @@ _LEADS = {
 }
 
 
-def recognise(*shapes: str) -> None:
-    """Each marked with `N_`. A part whose name begins with `said` is a message of its own, and is translated too."""
-    for shape in shapes:
-        _shapes[shape] = re.compile(re.sub(r"%\\\((\w+)\\\)s", r"(?P<\1>.+?)", re.escape(shape)), re.DOTALL)
-
-
 def said(message: str | None) -> str:
     """A message that is not recognised stays as it is."""
     return _translated(message or "") or message or ""
+
+
+def audit_detail(detail: str | None, thing: str) -> str:
+    return _translated(detail or "", AUDIT_SHAPES.get(thing, ())) or detail or ""
 
 
 def error_text(error: Exception) -> str:
@@ -45,26 +41,19 @@ def error_text(error: Exception) -> str:
     return _translated(message) or _translated(without_key) or gettext(lead) % {"detail": message}
 
 
-def _translated(message: str) -> str | None:
+def _translated(message: str, shapes: tuple[str, ...] = SHAPES) -> str | None:
     if current_language.get() == "en" or len(message) > MAX_RECOGNISED_CHARACTERS:
         return None
-    found = [(shape, match) for shape, pattern in _shapes.items() if (match := pattern.fullmatch(message))]
+    found = [(shape, match) for shape in shapes if (match := _pattern(shape).fullmatch(message))]
     if not found:
         return None
     shape, match = max(found, key=lambda each: len(each[0]))
-    parts = {name: said(part) if name.startswith("said") else part for name, part in match.groupdict().items()}
-    return gettext(shape) % parts
+    return gettext(shape) % {
+        name: (name.startswith("said") and _translated(part, shapes)) or part
+        for name, part in match.groupdict().items()
+    }
 
 
-recognise(
-    N_("this form has expired or came from another site: load the page again"),
-    N_("the session has ended: sign in again"),
-    N_("this takes the %(said_role)s role in workspace %(workspace)s, not %(said_own)s"),
-    N_("this takes an administrator of the installation"),
-    N_('there is no workspace "%(name)s" that you are a member of'),
-    N_("there is no workspace that you are a member of"),
-    N_("viewer"),
-    N_("operator"),
-    N_("editor"),
-    N_("admin"),
-)
+@cache
+def _pattern(shape: str) -> re.Pattern[str]:
+    return re.compile(re.sub(r"%\\\((\w+)\\\)s", r"(?P<\1>.+?)", re.escape(shape)), re.DOTALL)

@@ -11,6 +11,7 @@ from tickwork.web import language
 from tickwork.web.filters import FILTERS
 from tickwork.web.navigation import navigation
 from tickwork.web.visit import current_visit
+from tickwork.web.vocabulary import COMMON_CALENDARS
 
 
 class _CurrentVisit:
@@ -55,6 +56,7 @@ def environment() -> Environment:
         "navigation": navigation,
         "languages": language.LANGUAGES,
         "zone_names": zone_names,
+        "common_calendars": COMMON_CALENDARS,
     }
     made.globals["ui"] = made.get_template("ui.html").module
     return made

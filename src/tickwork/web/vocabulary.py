@@ -1,6 +1,10 @@
 """What forms call the kinds, keys and choices of a definition. One that is not here goes by its own name."""
 
-from tickwork.web.language import N_, gettext
+from collections.abc import Collection
+
+from babel import Locale
+
+from tickwork.web.language import N_, _, current_language, gettext
 
 # Label and icon.
 KINDS = {
@@ -26,6 +30,13 @@ KINDS = {
     "every": (N_("At an interval"), "retry"),
     "at": (N_("Once"), "clock"),
     "boot": (N_("When the server starts"), "server"),
+}
+
+COMMON_CALENDARS = ("weekends", "JP", "JP:bank", "CN", "TW", "HK", "KR", "SG", "US", "GB", "DE", "FR")
+_CALENDARS = {
+    "weekends": N_("Saturdays and Sundays only"),
+    "JP:bank": N_("Japan: bank holidays"),
+    "CN": N_("China: public holidays and make-up working days"),
 }
 
 # By key, or by "owner.key" where the key alone would mislead.
@@ -70,6 +81,7 @@ _LABELS = {
     "ignore_result": N_("Keep no result"),
     "app": N_("Python app"),
     "task.items": N_("The task supplies its own items"),
+    "one_by_one": N_("Hand the items over one by one"),
     "env": N_("Environment variables"),
     "stdin": N_("Standard input"),
     "cwd": N_("Working folder"),
@@ -176,6 +188,11 @@ _ITEM_FIELDS = {
 }
 
 
+def in_order(kinds: Collection[str]) -> list[str]:
+    """Those that most people use come first."""
+    return [*(kind for kind in KINDS if kind in kinds), *(kind for kind in kinds if kind not in KINDS)]
+
+
 def kind_label(kind: str) -> str:
     return gettext(KINDS[kind][0]) if kind in KINDS else kind
 
@@ -196,6 +213,14 @@ def key_hint(key: str, owner: str, description: str) -> str:
 
 def choice_label(choice: str, key: str) -> str:
     return gettext(_CHOICES[f"{key}.{choice}"]) if f"{key}.{choice}" in _CHOICES else choice
+
+
+def calendar_label(code: str) -> str:
+    """Of a built-in calendar."""
+    if code in _CALENDARS:
+        return gettext(_CALENDARS[code])
+    country = Locale(current_language.get()).territories.get(code)
+    return _("%(country)s: public holidays", country=country) if country else code
 
 
 def item_field_label(name: str) -> str:

@@ -4,24 +4,13 @@ from fastapi import Response
 
 from tickwork.operations import accounts
 from tickwork.web.forms import REFUSALS, FormError
-from tickwork.web.language import N_, _, current_language
-from tickwork.web.messages import recognise
+from tickwork.web.language import _, current_language
 from tickwork.web.routing import Anyone, SignedIn, new_router
 from tickwork.web.visit import Visit
 
 THEME_SECONDS = 365 * 86_400
 
 router = new_router()
-
-recognise(
-    N_("the address or the password is wrong"),
-    N_("the current password is wrong"),
-    N_("too many attempts to sign in: try again in %(seconds)s seconds"),
-    N_("a password takes %(least)s to %(most)s characters"),
-    N_("this link has been used, has expired or was withdrawn: ask for a new one"),
-    N_("%(email)s has an account, and this is not its password; %(said_advice)s"),
-    N_("if you do not know it, ask an administrator of the installation to reset it"),
-)
 
 
 @router.get("/sign-in")

@@ -13,8 +13,7 @@ from tickwork.operations.calendars_editing import CalendarEdit, EditedCalendar
 from tickwork.schedules.calendars import Calendar, working_days
 from tickwork.schedules.days import day_number
 from tickwork.web.forms import REFUSALS, FormError
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.pages.uploads import MAX_UPLOAD_BYTES, encoding_options, uploaded_text
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
@@ -22,13 +21,6 @@ from tickwork.web.visit import Visit
 YEARS = range(1970, 2100)
 
 router = new_router()
-
-recognise(
-    N_('the name %(name)s must be 1-40 letters, digits, "-", "_" or "."'),
-    N_('"%(name)s" is the built-in calendar %(code)s; pick another name, with %(base)s as base'),
-    N_('the calendar "%(name)s" cannot be removed while it is used by %(workflows)s'),
-    N_("there are no days in the file"),
-)
 
 
 class Day(NamedTuple):

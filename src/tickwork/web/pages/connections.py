@@ -1,13 +1,14 @@
 """Connections, whose secrets are typed in and never shown, and signing in with Google."""
 
+import unicodedata
+
 from fastapi import Response
 
 from tickwork.operations import connections
 from tickwork.operations.addresses import base_url
 from tickwork.operations.connections_consent import CONSENT_SECONDS, begin_google_consent, finish_google_consent
 from tickwork.web.forms import REFUSALS, FormError
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
 
@@ -15,16 +16,6 @@ RETURN_PATH = "/connections/google/return"
 _PARTS = ("url", "username", "secret", "header")
 
 router = new_router()
-
-recognise(
-    N_('a connection\'s name is 1-100 letters, digits, "-", "_" and "."'),
-    N_("the connection would be empty: give it a secret or a url"),
-    N_("the url needs a scheme and a host, such as https://api.example.com"),
-    N_("the url is shown to every member, so it takes no user, password or query: give them as the secret"),
-    N_("changing the %(part)s takes the secrets again: give %(missing)s"),
-    N_("this sign-in has been used, has expired or was begun by someone else: start again"),
-    N_("the services are %(services)s: give at least one"),
-)
 
 
 @router.get("/connections")
@@ -42,8 +33,7 @@ def new_connection_page(visit: SignedIn) -> Response:
 def add_connection(visit: SignedIn) -> Response:
     name = visit.form.text("name")
     try:
-        if any(each.name == name for each in connections.list_connections(visit.caller)):
-            raise FormError(_("This name is already in use."), "name")
+        _check_unused(visit, name)
         return _save(visit, name)
     except REFUSALS as error:
         visit.refuse(error)
@@ -79,10 +69,8 @@ def sign_in_with_google(visit: SignedIn) -> Response:
     form = visit.form
     try:
         name = form.text("name")
-        if name != visit.query("name") and any(
-            each.name == name for each in connections.list_connections(visit.caller)
-        ):
-            raise FormError(_("This name is already in use."), "name")
+        if name != visit.query("name"):
+            _check_unused(visit, name)
         consent = begin_google_consent(
             visit.caller,
             name,
@@ -116,6 +104,19 @@ def finish_with_google(visit: SignedIn) -> Response:
     return visit.redirect("/connections", _("“%(name)s” is connected to Google.", name=connection.name))
 
 
+def _check_unused(visit: Visit, name: str) -> None:
+    if any(each.name == name for each in connections.list_connections(visit.caller)):
+        raise FormError(_("This name is already in use."), "name")
+
+
+def _mailbox_url(typed: str) -> str:
+    """Mail providers give their server's name, without a scheme. Port 143 gets its encryption by STARTTLS."""
+    server = unicodedata.normalize("NFKC", typed)
+    if not server or "://" in server:
+        return server
+    return f"imap://{server}" if server.endswith(":143") else f"imaps://{server}"
+
+
 def _return_address(visit: Visit) -> str:
     return base_url(visit.installation) + RETURN_PATH
 
@@ -130,7 +131,7 @@ def _save(visit: Visit, name: str) -> Response:
     values = dict.fromkeys(form.all("remove"), "")
     values |= {field: value for field, value in (given | {own: form.text("extra_value")}).items() if value}
     if "url" in form:
-        values["url"] = form.text("url")
+        values["url"] = _mailbox_url(form.text("url")) if visit.query("kind") == "mail" else form.text("url")
     url, username, secret, header = (values.pop(part, None) for part in _PARTS)
     connections.save_connection(
         visit.caller, name, url=url, username=username, secret=secret, header=header, extra=values

@@ -4,21 +4,19 @@ from difflib import unified_diff
 
 from fastapi import Response
 
-from tickwork.definitions.reading import read_text
 from tickwork.definitions.writing import to_yaml
 from tickwork.operations import editing
 from tickwork.operations.editing import StaleVersionError
-from tickwork.operations.first_polls import first_polls
 from tickwork.operations.paging import numeric_cursor
 from tickwork.operations.workflow_list import summarise_workflow, usable_names
 from tickwork.operations.workflows import get_workflow
 from tickwork.steps.registry import STEPS
 from tickwork.web.drafts import Draft
-from tickwork.web.forms import REFUSALS, Form, FormError
+from tickwork.web.forms import REFUSALS, Form
 from tickwork.web.language import _
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
-from tickwork.web.vocabulary import KINDS
+from tickwork.web.vocabulary import in_order
 
 # No id holds "@". This module is found before the one that has /workflows/{name}.
 router = new_router()
@@ -65,8 +63,7 @@ def versions_page(visit: SignedIn, name: str) -> Response:
 
 @router.post("/workflows/{name}/versions/{number}/restore")
 def restore(visit: SignedIn, name: str, number: int) -> Response:
-    with first_polls(visit.caller):
-        editing.restore_version(visit.caller, name, number, visit.form.version())
+    editing.restore_version(visit.caller, name, number, visit.form.version())
     return visit.redirect(f"/workflows/{name}", _("Version %(number)s is restored.", number=number))
 
 
@@ -93,11 +90,9 @@ def _submit(visit: Visit, name: str | None, version: int | None) -> Response:
 def _save(visit: Visit, name: str | None, edited: Draft | str, version: int | None) -> Response:
     written = edited if isinstance(edited, str) else edited.with_id()
     if name is None:
-        with first_polls(visit.caller):
-            created = editing.create_workflow(visit.caller, written)
+        created = editing.create_workflow(visit.caller, written)
         return visit.redirect(f"/workflows/{created.id}", _("Created. Now choose when it should run."))
-    with first_polls(visit.caller):
-        editing.replace_workflow(visit.caller, name, written, version or 0)
+    editing.replace_workflow(visit.caller, name, written, version or 0)
     return visit.redirect(f"/workflows/{name}", _("Saved."))
 
 
@@ -120,7 +115,7 @@ def _editor(
         version=version,
         their_changes=_changes(visit, workflow.id, version or 1, workflow.version) if workflow and is_stale else None,
         connections=usable_names(visit.caller).connections,
-        step_kinds=[*(kind for kind in KINDS if kind in STEPS), *(kind for kind in STEPS if kind not in KINDS)],
+        step_kinds=in_order(list(STEPS)),
     )
 
 
@@ -128,12 +123,7 @@ def _draft_of(text: str, form: Form, is_new: bool) -> Draft:
     # Someone who only looked at the YAML of an unfinished draft can still go back to the form.
     if "draft" in form and text == form.exact("yaml_shown"):
         return Draft.sent_with(form, is_new)
-    reading = read_text(text)
-    for problem in reading.problems:
-        raise editing.DefinitionError(problem.message, problem.field, problem.line)
-    if len(reading.documents) != 1:
-        raise FormError(_("Write exactly one workflow."), "yaml")
-    return Draft(reading.documents[0].workflow.to_data(), is_new)
+    return Draft(editing.read_one_workflow(text).workflow.to_data(), is_new)
 
 
 def _yaml_of(visit: Visit, name: str, number: int) -> str:

@@ -4,22 +4,15 @@ from fastapi import Response
 
 from tickwork.operations import accounts, plans
 from tickwork.operations.audit import list_audit_log
+from tickwork.operations.overview import workflow_titles
 from tickwork.operations.workers import list_workers
 from tickwork.web.forms import REFUSALS
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.pages.slicing import page_of
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
 
 router = new_router()
-
-recognise(
-    N_('a workspace\'s name is 1-40 lower-case ASCII letters, digits, "-" and "_"'),
-    N_('there is a workspace "%(name)s" already'),
-    N_("administrator"),
-    N_("%(added)s added, %(removed)s removed"),
-)
 
 
 @router.get("/workers")
@@ -29,7 +22,9 @@ def workers_page(visit: SignedIn) -> Response:
 
 @router.get("/audit")
 def audit_page(visit: SignedIn) -> Response:
-    return visit.render("access/audit.html", page=list_audit_log(visit.caller, visit.query("cursor") or None))
+    page = list_audit_log(visit.caller, visit.query("cursor") or None)
+    titles = workflow_titles(visit.caller, {entry.target for entry in page.items})
+    return visit.render("access/audit.html", page=page, titles=titles)
 
 
 @router.get("/workspaces")

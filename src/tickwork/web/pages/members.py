@@ -6,8 +6,7 @@ from tickwork.model.roles import Role
 from tickwork.operations import accounts
 from tickwork.operations.accounts import NewLink, NewToken
 from tickwork.web.forms import REFUSALS, Form, FormError
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.pages.slicing import page_of
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
@@ -15,14 +14,6 @@ from tickwork.web.visit import Visit
 ADMINISTRATOR = "administrator"
 
 router = new_router()
-
-recognise(
-    N_("%(email)s is a member already: change their role, or reset their password"),
-    N_("%(email)s is the last admin of workspace %(workspace)s: add another first"),
-    N_("%(email)s is the last administrator of the installation: add another first"),
-    N_("%(email)s administers the installation, and so is an admin of every workspace: end that first"),
-    N_("a token's name is one line of 1 to %(most)s characters"),
-)
 
 
 @router.get("/members")

@@ -13,8 +13,7 @@ from tickwork.recording import channels, plans, recorders
 from tickwork.recording.settings import Channel, PlanSettings, RecorderSettings, read_call
 from tickwork.schedules.windows import Windows, parse_windows
 from tickwork.web.forms import REFUSALS, Form, FormError
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.pages.slicing import page_of
 from tickwork.web.pages.uploads import MAX_UPLOAD_BYTES, encoding_options, uploaded_text
 from tickwork.web.routing import SignedIn, new_router
@@ -24,13 +23,6 @@ HOURS_A_WEEK = 168
 PLANS_A_PAGE = 25
 
 router = new_router()
-
-recognise(
-    N_('the name of a plan is 1-100 characters on one line, without "/"'),
-    N_('the connection "%(name)s" needs the http:// or https:// URL of the recorder'),
-    N_("the file has no channels below its header"),
-    N_("a recorder of kind http needs both start and stop"),
-)
 
 
 @router.get("/recording")

@@ -12,32 +12,10 @@ from tickwork.operations.run_views import RunView
 from tickwork.operations.views import Page
 from tickwork.operations.why import why
 from tickwork.store.history import MAX_COUNTED_PLACE
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.routing import SignedIn, new_router
 
 router = new_router()
-
-recognise(
-    N_("there is no run %(run)s"),
-    N_("run %(run)s has already ended as %(state)s"),
-    N_("run %(run)s is still %(state)s"),
-    N_("cancelled by %(who)s"),
-    N_("stopping: %(said_cause)s"),
-    N_("paused by %(who)s"),
-    N_("the workflow was retired"),
-    N_("exit status %(status)s"),
-    N_("exit status %(status)s: %(detail)s"),
-    N_("timed out after %(duration)s"),
-    N_("step %(step)s: %(said_cause)s"),
-    N_("its worker %(worker)s died"),
-    N_("its worker %(worker)s stopped answering"),
-    N_("%(day)s is not a working day in calendar %(calendar)s (%(name)s)"),
-    N_("inside the blackout %(blackout)s"),
-    N_("the schedule was changed before a scheduler reached it"),
-    N_("its time had passed when the schedule was saved"),
-    N_("it had already run for %(day)s when an edit of its calendar moved it here"),
-)
 
 
 @router.get("/runs")

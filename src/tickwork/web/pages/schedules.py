@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import asdict
 
-from babel import Locale
 from fastapi import Response
 
 from tickwork.definitions.schedule import SCHEDULE_KINDS
@@ -19,9 +18,9 @@ from tickwork.web.language import _
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.schedule_form import PRESETS, option_inputs, parts_of, read_cron, read_schedule
 from tickwork.web.visit import Visit
+from tickwork.web.vocabulary import COMMON_CALENDARS, calendar_label
 
 NEW = "@new"
-COUNTRIES = ("JP", "CN", "TW", "HK", "KR", "SG", "US", "GB", "DE", "FR")
 
 router = new_router()
 
@@ -103,13 +102,6 @@ def _preview(visit: Visit, name: str, schedule: dict[str, Json]) -> SchedulePrev
 
 
 def _calendars(visit: Visit) -> list[tuple[str, str]]:
-    names = Locale(visit.language).territories
     own = [(name, name) for name in usable_names(visit.caller).calendars]
-    public = [(code, _("Public holidays: %(country)s", country=names[code])) for code in COUNTRIES]
-    return [
-        ("", _("None: holidays are ordinary days")),
-        *own,
-        public[0],
-        ("JP:bank", _("Bank holidays: Japan")),
-        *public[1:],
-    ]
+    built_in = [(code, calendar_label(code)) for code in COMMON_CALENDARS]
+    return [("", _("None: holidays are ordinary days")), *own, *built_in]

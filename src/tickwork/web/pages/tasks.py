@@ -15,8 +15,7 @@ from tickwork.operations.tuning import MAX_BATCH_SIZE
 from tickwork.operations.views import Page
 from tickwork.web.filters import number
 from tickwork.web.forms import REFUSALS, Form, FormError
-from tickwork.web.language import N_, _
-from tickwork.web.messages import recognise
+from tickwork.web.language import _
 from tickwork.web.routing import SignedIn, new_router
 
 ROWS_A_PAGE = 20
@@ -24,12 +23,6 @@ MAX_PAGE = 1_000_000
 _TUNED = ("interval", "timeout", "counter", "blockStatus")
 
 router = new_router()
-
-recognise(
-    N_('the task table has no row "%(name)s"'),
-    N_('there is already a workflow "%(name)s", which belongs to %(owner)s'),
-    N_('the workflow "%(name)s" is written for one item at a time; its owner must give it a batch_size'),
-)
 
 
 @router.get("/tasks")
@@ -67,7 +60,7 @@ def tune_task(visit: SignedIn, name: str) -> Response:
         change = RowChange.model_validate({field: _value(form, field) for field in changed})
         task_table.update_rows(visit.caller, [(name, change)])
     except REFUSALS as error:
-        visit.refuse(error, "counter" if getattr(error, "field", None) == "batch_size" else None)
+        visit.refuse(error)
         return tasks_page(visit)
     return visit.redirect("/tasks", _("Saved."), search=visit.query("search"), cursor=visit.query("cursor"))
 

@@ -13,7 +13,6 @@ from tickwork.model.errors import NotFoundError
 from tickwork.model.values import Json
 from tickwork.operations import editing
 from tickwork.operations.app_triggers import poll_now
-from tickwork.operations.first_polls import first_polls
 from tickwork.operations.samples import Sample, fetch_sample, fetch_unsaved_sample, register_trigger
 from tickwork.operations.webhooks import webhook_address
 from tickwork.operations.workflow_list import usable_names
@@ -28,7 +27,7 @@ from tickwork.web.pages.schedules import NEW, field_in_trigger
 from tickwork.web.pages.workflows import render_workflow
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
-from tickwork.web.vocabulary import KINDS
+from tickwork.web.vocabulary import in_order
 
 # A larger sample would not fit into the form, and is fetched again when the trigger is registered.
 MAX_CARRIED_CHARACTERS = 200_000
@@ -40,9 +39,7 @@ router = new_router()
 def trigger_dialog(visit: SignedIn, name: str, trigger: str) -> Response:
     if trigger == NEW and not visit.query("kind"):
         visit.require("editor")
-        kinds = [*SOURCES, "webhook"]
-        ordered = [*(kind for kind in KINDS if kind in kinds), *(kind for kind in kinds if kind not in KINDS)]
-        return render_workflow(visit, name, "workflows/applications.html", kinds=ordered)
+        return render_workflow(visit, name, "workflows/applications.html", kinds=in_order([*SOURCES, "webhook"]))
     return _dialog(visit, name, trigger)
 
 
@@ -57,8 +54,7 @@ def submit_trigger(visit: SignedIn, name: str, trigger: str) -> Response:
             )
         if trigger == NEW:
             return _register(visit, name, kind, data)
-        with first_polls(visit.caller):
-            editing.replace_trigger(visit.caller, name, trigger, data, visit.form.version())
+        editing.replace_trigger(visit.caller, name, trigger, data, visit.form.version())
     except REFUSALS as error:
         visit.refuse(error, field_in_trigger(error))
         return _dialog(visit, name, trigger)
@@ -100,10 +96,7 @@ def _register(visit: Visit, name: str, kind: str, data: dict[str, Json]) -> Resp
     is_tested = form.text("sample") and form.text("tested") == _fingerprint(data, kind)
     fields = read_json(form.text("sample"), "sample") if is_tested else None
     data = {"id": next(each for each in names if each not in taken), **data}
-    with first_polls(visit.caller):
-        saved = register_trigger(
-            visit.caller, name, data, fields if isinstance(fields, dict) else None
-        ).sample.variable_set
+    saved = register_trigger(visit.caller, name, data, fields if isinstance(fields, dict) else None).sample.variable_set
     message = _("Registered. The sample is saved as “%(name)s”.", name=saved) if saved else _("Registered.")
     return visit.redirect(f"/workflows/{name}", message)
 

@@ -17,14 +17,10 @@ from tickwork.operations.workflow_list import browse_workflows, summarise_workfl
 from tickwork.web import controls
 from tickwork.web.forms import REFUSALS
 from tickwork.web.language import _
-from tickwork.web.messages import recognise
 from tickwork.web.routing import SignedIn, new_router
 from tickwork.web.visit import Visit
-from tickwork.web.workflow_messages import SHAPES
 
 router = new_router()
-
-recognise(*SHAPES)
 
 
 @router.get("/workflows")
