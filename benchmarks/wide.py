@@ -169,9 +169,10 @@ def distinct(place, scale):
         caller, due = own.caller(), math.ceil(time.time() + LEAD_SECONDS)
         with own.node("serve", *write(own.folder, time.strftime("%S %M %H * * *", time.gmtime(due)))) as node:
             show(f"serve {count:,} distinct {what}, until it is up", node.start)
-            assert time.time() < due, "it was not up by the due time"
+            assert time.time() < due - 0.5, "it was not up by the due time"
+            time.sleep(due - time.time() - 0.1)
             cpu = cpu_seconds(node.pid)
-            time.sleep(due - time.time() + 0.5)
+            time.sleep(0.5)
             wait_until_drained(caller)
             [(started, last)] = query(caller, "SELECT count(started_at), max(started_at) FROM runs")
             assert started == count
