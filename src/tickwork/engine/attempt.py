@@ -53,7 +53,7 @@ class Attempt:
     _masker: Masker | None = None
     _task: "asyncio.Task[None] | None" = None
     _stopped: tuple[RunState, str] | None = None
-    _ended = False
+    _began = _ended = False
 
     def __init__(
         self,
@@ -97,16 +97,20 @@ class Attempt:
     def stop(self, state: RunState, reason: str) -> None:
         if self._stopped is None and not self._ended:
             self._stopped = state, reason
-            if self._task is not None:
+            # A task that is cancelled before its first turn would never run, and so never report.
+            if self._began and self._task is not None:
                 self._task.cancel()
 
     def guard_lease(self) -> None:
         if self.is_exclusive and not self._holds_lease():
             self.stop(RunState.LOST, CUT_OFF)
 
-    async def run(self) -> None:
+    def start(self) -> None:
+        self._task = asyncio.Task(self._run(), loop=self.executor.loop, name=self.workflow)
+
+    async def _run(self) -> None:
         self.guard_lease()
-        self._task = asyncio.current_task()
+        self._began = True
         timeout, timer = self.program.timeout, None
         if timeout is not None:
             reason = f"timed out after {format_duration(timeout)}"

@@ -50,7 +50,7 @@ class Executor:
         self._waking = False
         self._just_started: set[Attempt] = set()
         self._gathering: asyncio.TimerHandle | None = None
-        self._running: dict[Attempt, asyncio.Task[None]] = {}
+        self._running: set[Attempt] = set()
         self._resources: dict[object, Resource] = {}
         self._thread: threading.Thread | None = None
         self._warming: Future[None] | None = None
@@ -95,7 +95,7 @@ class Executor:
         return cast(R, resource)
 
     def report_end(self, attempt: Attempt) -> None:
-        del self._running[attempt]
+        self._running.remove(attempt)
         self.ended.append(attempt)
         self._just_started.discard(attempt)
         if not self._just_started:
@@ -135,8 +135,9 @@ class Executor:
         self._wake()
 
     def _start(self, attempts: Sequence[Attempt]) -> None:
+        self._running.update(attempts)
         for attempt in attempts:
-            self._running[attempt] = asyncio.Task(attempt.run(), loop=self.loop)
+            attempt.start()
         # Quick attempts that start together get a moment to end together, and so share one commit.
         self._just_started = set(attempts)
         if self._gathering is not None:

@@ -19,6 +19,7 @@ from tickwork.model.errors import StoreUnavailableError
 from tickwork.store.database import Database
 
 RETRY_SECONDS = 0.25
+YOUNG_OBJECTS = 20_000
 SIGNAL_CHECK_SECONDS = 0.5
 SHUT_DOWN = "its worker was shut down before the attempt had finished"
 
@@ -70,6 +71,7 @@ class Node:
 
     def start(self) -> None:
         self.open()
+        _collect_less_often()
         # Not for a node that is stepped by hand, whose heartbeats do not follow real time.
         self._liveness.on_renewal = self._executor.lease_guardian.renew
         self._stop_listening = self.database.backend.listen(self._hear_hint)
@@ -181,3 +183,10 @@ class Node:
                 self._trouble = None
             if pause > 0:
                 self._woken.wait(pause)
+
+
+def _collect_less_often() -> None:
+    # A batch keeps thousands of objects alive for a moment. By default they would be scanned over and over.
+    young, *older = gc.get_threshold()
+    if 0 < young < YOUNG_OBJECTS:
+        gc.set_threshold(YOUNG_OBJECTS, *older)

@@ -38,7 +38,7 @@ class Turns:
         """Returns the seconds until the next turn is needed, if nothing wakes the node before."""
         worker = self._worker
         agenda, now = self._look(), self._database.clock.now()
-        parts, claimed = self._parts(agenda, now), worker.claimed
+        parts = self._parts(agenda, now)
         if parts:
             try:
                 # A turn that was cut off for being slow gets more time when it is tried again.
@@ -52,7 +52,8 @@ class Turns:
         # With every slot taken and runs still ready, only a hint can change what there is to do.
         backlog = agenda.has_ready and worker.free_slots == 0 and {*parts} <= {worker.recorder.record, worker.claim}
         self._kept_agenda = agenda if backlog and self.hears_hints else None
-        idle = not parts or (parts == [worker.claim] and worker.claimed == claimed)
+        # A claim takes all that it can, and makes no new work.
+        idle = parts in ([], [worker.claim])
         return self._seconds_until_needed(agenda) if idle or self._kept_agenda else 0.0
 
     def _look(self) -> Agenda:

@@ -31,7 +31,6 @@ class Worker:
         self.recorder = Recorder(executor, self._node_id, options.watchers, self.held.difference_update)
         self.in_doubt = False
         """A commit may have gone through unseen, so the database's idea of what runs here has to be checked."""
-        self.claimed = 0
         self._has_children = any(each.isolate for app in options.handler_sets for each in app.handlers.values())
         self._warmed_at = 0
         executor.loop.call_soon_threadsafe(self._guard_lease)
@@ -65,7 +64,6 @@ class Worker:
 
     def _start(self, attempts: Sequence[Attempt]) -> None:
         self.held.update(attempts)
-        self.claimed += len(attempts)
         self._executor.start(attempts)
 
     def warm_ahead(self, tx: Transaction, next_wake_at: int | None) -> None:
