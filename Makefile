@@ -22,6 +22,8 @@ check-wheel: | $(BIN)/pip
 
 benchmark: .venv/installed-benchmark
 	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.next_time
+	$(BIN)/python -m benchmarks.footprint
 
 EXTRAS_run := .
 EXTRAS_test := '.[test]'

@@ -2,8 +2,10 @@
 
 import argparse
 import statistics
+from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.chart import draw
 from benchmarks.trials import Trial, Trials
 
 SCHEDULES = 10_000
@@ -81,6 +83,7 @@ def shown(value, unit):
 
 
 def run_race(trials, race, rounds):
+    """Prints every figure, and returns a label and the ratio to the best peer for each of ours."""
     everyone = race.ours + race.peers
     taken = [[trials.measure(trial) for trial in everyone] for _ in range(rounds)]
     samples = dict(zip(everyone, zip(*taken, strict=True), strict=True))
@@ -92,17 +95,25 @@ def run_race(trials, race, rounds):
         spread = f"({shown(min(values), race.unit)} to {shown(max(values), race.unit)})"
         ratio = f"{speeds[trial] / speeds[best_peer]:.1f}x {best_peer.label}" if trial in race.ours else ""
         print(f"  {trial.label:<24} {shown(medians[trial], race.unit):>10} {spread:<26} {ratio}".rstrip(), flush=True)
+    name = f"{race.work.partition(':')[0].capitalize()} on {'PostgreSQL' if best_peer.postgresql else 'SQLite'}"
+    return [
+        (f"{name}{trial.label.removeprefix('Tickwork')}, against {best_peer.label}", speeds[trial] / speeds[best_peer])
+        for trial in race.ours
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the races whose title has all of these")
     parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+    parser.add_argument("--chart", type=Path, help="write the ratios to this SVG file")
+    arguments, results = parser.parse_args(), []
     with Trials() as trials:
         for race in RACES:
             if all(word in race.work for word in arguments.words):
-                run_race(trials, race, arguments.rounds)
+                results += run_race(trials, race, arguments.rounds)
+    if arguments.chart:
+        arguments.chart.write_text(draw(results))
 
 
 if __name__ == "__main__":
