@@ -258,3 +258,16 @@ def test_dates_follow_the_rules_of_the_runs_zone(due_at, filters, expected):
 )
 def test_a_programs_output_equals_the_value_that_it_spells_and_format_spells_as_the_rest_do(expression, value):
     assert evaluate(expression, {"zero": "0", "word": "true", "map": {"a": [1]}}) == value
+
+
+@pytest.mark.parametrize("text", ["5", " 1.5\n", "1,200", "５"])
+@pytest.mark.parametrize(
+    "template", ["{{ n * 2 }}", "{{ 2 * n }}", "{{ n | trim * 2 }}", "{% if n * 2 > 9 %}{% endif %}"]
+)
+def test_a_number_in_text_is_not_repeated(template, text):
+    with pytest.raises(TemplateError, match=r"is text, .* write \| int or \| float"):
+        render(template, {"n": text})
+
+
+def test_converted_text_is_multiplied_and_other_text_is_repeated():
+    assert render("{{ n | int * 2 }} {{ 0.5 * n | float }} {{ '-' * 3 }}", {"n": "5"}) == "10 2.5 ---"

@@ -36,6 +36,9 @@ def _factor(value: Any) -> Any:
     """The engine repeats a list for free, and then takes no fuel for comparing or printing it."""
     if value is not None and not isinstance(value, int | float | str):
         raise ValueError("only numbers and text can be multiplied")
+    # With any digit, so that "1,200" and "5 GB" are not repeated either.
+    if isinstance(value, str) and re.search(r"\d", value):
+        raise ValueError(f'"{value[:60]}" is text, which * would repeat; to multiply a number, write | int or | float')
     return value
 
 
