@@ -254,6 +254,16 @@ def test_a_wrong_password_names_the_connection(account, secret):
         trigger(replace(account.connection(), secret=secret)).page()
 
 
+def test_a_refused_sign_in_gives_the_servers_answer_as_text(account):
+    with pytest.raises(SourceError, match=r"was refused: \[AUTHENTICATIONFAILED\] Authentication failed\.$"):
+        trigger(replace(account.connection(), secret="wrong-one")).page()
+
+
+@pytest.mark.parametrize("answer", ["No.", "can't", '"a" isn\'t C:\\b', "認証に失敗しました"])
+def test_the_servers_words_lose_pythons_quoting(answer):
+    assert imap_session.server_words(Exception(f"Bob's server: {answer.encode()}")) == f"Bob's server: {answer}"
+
+
 def test_xoauth2_renews_a_token_that_the_server_rejects(account):
     account.deliver(make_mail("by token"))
     with WebServer() as issuer:

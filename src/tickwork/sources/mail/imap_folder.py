@@ -11,7 +11,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from tickwork.sources.base import SourceError, is_in_doubt
-from tickwork.sources.mail.imap_session import Session
+from tickwork.sources.mail.imap_session import Session, server_words
 from tickwork.sources.mail.items import MAX_HEADER_BYTES, MAX_MAIL_BYTES, Delivery
 from tickwork.sources.mail.query import Term
 
@@ -57,7 +57,8 @@ class Folder:
             raise
         except imaplib.IMAP4.error as error:
             names = ", ".join(str(listed[2]) for listed in self._client.list_folders()[:30])
-            raise SourceError(f'cannot open the folder "{name}" ({error}). The folders are: {names}') from None
+            cause = server_words(error)
+            raise SourceError(f'cannot open the folder "{name}" ({cause}). The folders are: {names}') from None
         self.identity = _digest(f"{session.account}/{name}/{opened.get(b'UIDVALIDITY')}".encode())
         """UIDs can be compared for as long as this stays the same."""
         self.uid_next: int | None = opened.get(b"UIDNEXT")
@@ -104,7 +105,7 @@ class Folder:
         except imaplib.IMAP4.abort:
             raise
         except imaplib.IMAP4.error as error:
-            raise DownloadRefusedError(f"the server would not send it ({error})") from None
+            raise DownloadRefusedError(f"the server would not send it ({server_words(error)})") from None
 
     def arrived_before(self, summary: Summary, moment: int) -> bool | None:
         """IMAP dates have whole seconds, so within the second of `moment` the answer may be unknown."""

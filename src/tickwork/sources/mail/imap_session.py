@@ -1,5 +1,6 @@
 """A signed-in IMAP session: past the address guard, over verified TLS, and bounded in time and memory."""
 
+import ast
 import imaplib
 import re
 import socket
@@ -15,6 +16,7 @@ from imapclient import IMAPClient
 from imapclient.exceptions import LoginError
 
 from tickwork.model.connection import Connection
+from tickwork.model.values import storable
 from tickwork.network import guard
 from tickwork.network.errors import NetworkError
 from tickwork.sources.base import PollContext, SourceError
@@ -24,6 +26,8 @@ QUIET_SECONDS = 30.0
 COMMAND_SECONDS = 300.0
 _MAX_REPLY_BYTES = MAX_MAIL_BYTES + 1024 * 1024
 _DEFAULT_PORTS = {"imaps": 993, "imap": 143}
+_ESCAPE = r"\\(?:x[0-9a-f]{2}|[\\'tnr])"
+_BYTES_REPR = re.compile(rf"""(?<!\w)b(['"])(?:(?!\1|\\)[ -~]|{_ESCAPE})*+\1""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,11 +111,17 @@ def open_session(connection: Connection, context: PollContext) -> Iterator[Sessi
     except TimeoutError:
         raise SourceError(f"{host}:{port} timed out: no answer for {QUIET_SECONDS:g} seconds") from None
     except (OSError, imaplib.IMAP4.error) as error:
-        cause = guard.cause_of(error)
+        cause = server_words(error)
         cause = cause.replace(connection.secret, "***") if connection.secret else cause
         if isinstance(error, LoginError):
             cause = f'the sign-in of connection "{connection.name}" was refused: {cause}'
         raise SourceError(f"{host}:{port}: {cause[:500]}") from None
+
+
+def server_words(error: Exception) -> str:
+    """imaplib puts the server's answer into its errors as Python writes bytes."""
+    words = _BYTES_REPR.sub(lambda found: ast.literal_eval(found[0]).decode(errors="replace"), guard.cause_of(error))
+    return storable(words)
 
 
 def _server(connection: Connection) -> tuple[str, str, int]:
