@@ -1,11 +1,11 @@
 """The `command` step: a program and its arguments, with no shell between."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from tickwork.model.template_tags import OPENING
 from tickwork.steps.processes.code_positions import DATA, program_running_data
 from tickwork.steps.processes.inputs import Given, Input, Inputs, is_data
 from tickwork.steps.processes.step import ProcessStep
@@ -55,5 +55,5 @@ class CommandStep(ProcessStep):
 def _outline(argument: str | Given) -> str:
     """The fixed start of an argument, then DATA if more follows."""
     if isinstance(argument, str):
-        return re.sub(r"(?s)\{[{%#].*", DATA, argument)
+        return argument[: opening.start()] + DATA if (opening := OPENING.search(argument)) else argument
     return f"/{DATA}" if argument.file is not None else argument.literal or ""

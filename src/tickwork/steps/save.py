@@ -19,6 +19,7 @@ from tickwork.model.templates import Expression, Template, evaluate, render
 from tickwork.model.values import Json
 from tickwork.steps.base import Step, StepContext
 from tickwork.steps.file_values import as_files
+from tickwork.steps.processes.threads import outlast
 
 _MAX_STEM_BYTES = 200
 # Separators, what Windows shares refuse, controls, and the marks that make "exe.pdf" of "fdp.exe".
@@ -76,11 +77,8 @@ def _split(name: str) -> tuple[str, str]:
 async def _write_to_the_end(folder: Path, name: str, content: bytes) -> Path:
     writing = asyncio.get_running_loop().run_in_executor(None, _write, folder, name, content)
     try:
-        return await asyncio.shield(writing)
-    except asyncio.CancelledError:
-        # A thread cannot be stopped, and no file may appear after the step has ended.
-        await asyncio.gather(writing, return_exceptions=True)
-        raise
+        # No file may appear after the step has ended.
+        return await outlast(writing)
     except OSError as error:
         raise StepError(f"cannot save {name} in {folder}: {error.strerror}") from None
 

@@ -2,13 +2,13 @@
 
 import os
 import pwd
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from tickwork.model.errors import StepError
-from tickwork.model.templates import is_template, render
+from tickwork.model.template_tags import OPENING
+from tickwork.model.templates import render
 from tickwork.model.values import Json
 
 SETTINGS_PREFIX = "TICKWORK_"
@@ -61,8 +61,8 @@ def cron_env(account: Account) -> dict[str, str]:
 def working_folder(cwd: str, folder: str | None, home: str, scope: Mapping[str, Json]) -> str:
     """A template stays inside the folder that is spelled out before it."""
     fixed, template = cwd, ""
-    if is_template(cwd):
-        split = re.split(r"\{[{%#]", cwd, maxsplit=1)[0].rfind("/") + 1
+    if opening := OPENING.search(cwd):
+        split = cwd.rfind("/", 0, opening.start()) + 1
         fixed, template = cwd[:split], cwd[split:]
     if fixed == "~" or fixed.startswith("~/"):
         fixed = home + fixed[1:]
