@@ -4,8 +4,8 @@ import asyncio
 import re
 import socket
 import ssl
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from email import policy
 from email.header import Header
@@ -131,52 +131,48 @@ async def send_mail(server: MailServer, mail: Mail, timeout: float = TIMEOUT_SEC
     recipients = list(dict.fromkeys([*mail.to, *mail.cc]))
     international = not "".join([server.sender.address, *recipients]).isascii()
     content = await asyncio.to_thread(_compose, server.sender, mail)
-    client, where = _client(server, timeout)
-    try:
-        await client.connect()
-        await _sign_in(client, server, where)
+    async with _signed_in(server, timeout) as (client, where):
         if international and not client.supports_extension("smtputf8"):
             raise MailRefusedError(f"{where} takes only ASCII addresses", for_good=True)
         options, encoding = (["SMTPUTF8"], "utf-8") if international else ([], "ascii")
-        await client.mail(server.sender.address, options=options, encoding=encoding)
-        for recipient in recipients:
-            await client.rcpt(recipient, encoding=encoding)
-        await client.data(content)
+        try:
+            await client.mail(server.sender.address, options=options, encoding=encoding)
+            for recipient in recipients:
+                await client.rcpt(recipient, encoding=encoding)
+            await client.data(content)
+        except aiosmtplib.SMTPRecipientRefused as error:
+            others = ", so nobody was mailed" if len(recipients) > 1 else ""
+            raise _refusal(f"{where} refused {error.recipient}{others}", error.code, error.message) from None
+        except aiosmtplib.SMTPDataError as error:
+            raise _refusal(f"{where} refused the mail", error.code, error.message) from None
         # The mail has been taken, whatever becomes of the goodbye.
         with suppress(aiosmtplib.SMTPException, OSError):
             await client.quit(timeout=1)
-    except aiosmtplib.SMTPRecipientRefused as error:
-        others = ", so nobody was mailed" if len(recipients) > 1 else ""
-        raise _refusal(f"{where} refused {error.recipient}{others}", error.code, error.message) from None
-    except aiosmtplib.SMTPDataError as error:
-        raise _refusal(f"{where} refused the mail", error.code, error.message) from None
-    except (aiosmtplib.SMTPException, OSError, ValueError) as error:
-        raise NetworkError(f"{where} {_explain(error)}") from None
-    finally:
-        client.close()
 
 
 async def probe_mail_server(server: MailServer, timeout: float) -> None:
     """Connect and sign in, and send nothing."""
-    import aiosmtplib
-
-    client, where = _client(server, timeout)
-    try:
-        await client.connect()
-        await _sign_in(client, server, where)
-    except (aiosmtplib.SMTPException, OSError, ValueError) as error:
-        raise NetworkError(f"{where} {_explain(error)}") from None
-    finally:
-        client.close()
+    async with _signed_in(server, timeout):
+        pass
 
 
-def _client(server: MailServer, timeout: float) -> tuple["SMTP", str]:
-    from aiosmtplib import SMTP
+@asynccontextmanager
+async def _signed_in(server: MailServer, timeout: float) -> AsyncIterator[tuple["SMTP", str]]:
+    """A client, and the server's name for messages. A failure here or in the block becomes a NetworkError."""
+    from aiosmtplib import SMTP, SMTPException
 
     client = SMTP(
         hostname=server.host, port=server.port, use_tls=server.tls, start_tls=server.starttls, timeout=timeout
     )
-    return client, f"the mail server {server.host}:{server.port}"
+    where = f"the mail server {server.host}:{server.port}"
+    try:
+        await client.connect()
+        await _sign_in(client, server, where)
+        yield client, where
+    except (SMTPException, OSError, ValueError) as error:
+        raise NetworkError(f"{where} {_explain(error)}") from None
+    finally:
+        client.close()
 
 
 async def _sign_in(client: "SMTP", server: MailServer, where: str) -> None:
