@@ -1,6 +1,7 @@
 """What a source provides: from its settings and a cursor, new items and the next cursor."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ from tickwork.model.connection import Connections
 from tickwork.model.errors import TickworkError
 from tickwork.model.spec import Spec
 from tickwork.model.values import Json, Variables
+from tickwork.network.errors import NetworkError
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,14 @@ class SourceError(TickworkError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+@contextmanager
+def failing_the_poll() -> Iterator[None]:
+    try:
+        yield
+    except NetworkError as error:
+        raise SourceError(str(error), error.retry_after) from None
 
 
 @dataclass(frozen=True, slots=True)

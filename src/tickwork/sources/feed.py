@@ -12,9 +12,9 @@ from urllib.parse import urljoin
 from xml.sax import SAXException
 
 from tickwork.model.values import Json
-from tickwork.sources.base import UNDATED, Item, Page, PollContext, is_in_doubt
-from tickwork.sources.json_paths import digest, key_of
-from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from, failing_the_poll
+from tickwork.sources.base import UNDATED, Item, Page, PollContext, failing_the_poll, is_in_doubt
+from tickwork.sources.keys import digest, key_of
+from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from
 
 if TYPE_CHECKING:
     from tickwork.network.http import Reply

@@ -8,7 +8,6 @@ import mimetypes
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -23,17 +22,16 @@ from tickwork.model.errors import HOST_ACCESS_WITHDRAWN, InvalidInputError
 from tickwork.model.files import MAX_FILE_BYTES, describe_file
 from tickwork.model.values import Json, storable
 from tickwork.network.guard import cause_of
-from tickwork.sources.base import Item, Page, PollContext, Source, SourceError
+from tickwork.schedules.zones import from_millis
+from tickwork.sources.base import Item, Page, PollContext, Source, SourceError, failing_the_poll
 from tickwork.sources.folders import Folder, Listed, LocalFolder
-from tickwork.sources.json_paths import digest
-from tickwork.sources.polled_url import failing_the_poll
+from tickwork.sources.keys import digest
 
 MAX_FILES = 200_000
 _MAX_WATCHED = 10_000
 _BYTES_PER_POLL = MAX_FILE_BYTES
 # Hidden files, Office's lock files, and the names under which browsers and FTP clients write.
 _NOT_A_DOCUMENT = re.compile(r"(^|/)(\.|~\$|(thumbs\.db|desktop\.ini)$)|\.(tmp|part|partial|filepart|crdownload)$")
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class FilesSource(Source):
@@ -152,7 +150,7 @@ class FilesSource(Source):
             "path": storable(folder.locate(file)),
             "relative_path": storable(file.path),
             "size": file.size,
-            "modified": (_EPOCH + timedelta(seconds=file.modified // 1000)).isoformat(),
+            "modified": from_millis(file.modified, "UTC").isoformat(timespec="seconds"),
             "file": None,
         }
         if file.problem or not self.content:

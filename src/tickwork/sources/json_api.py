@@ -15,10 +15,11 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from tickwork.model.values import Json
-from tickwork.sources.base import UNDATED, Item, Page, PollContext, SourceError, is_in_doubt
+from tickwork.sources.base import UNDATED, Item, Page, PollContext, SourceError, failing_the_poll, is_in_doubt
 from tickwork.sources.json_paging import Paging, Place
-from tickwork.sources.json_paths import digest, find, key_of
-from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from, failing_the_poll
+from tickwork.sources.json_paths import find
+from tickwork.sources.keys import digest, key_of
+from tickwork.sources.polled_url import FULL_READ_EVERY_MS, PolledUrl, conditions_from
 
 MAX_PAGES = 10_000
 PAGES_PER_POLL = 100

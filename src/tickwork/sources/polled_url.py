@@ -1,21 +1,20 @@
 """What the sources that poll a URL share: the request, and asking only for what has changed."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
 from tickwork.model.durations import Duration
 from tickwork.model.values import Json
-from tickwork.network.errors import NetworkError
 from tickwork.network.syntax import check_headers, check_url
-from tickwork.sources.base import PollContext, Source, SourceError
+from tickwork.schedules.days import DAY_MS
+from tickwork.sources.base import PollContext, Source
 
 if TYPE_CHECKING:
     from tickwork.network.http import Reply
 
-FULL_READ_EVERY_MS = 86_400_000
+FULL_READ_EVERY_MS = DAY_MS
 """Keys that are never asked about are forgotten, so even a source that does not change is read whole this often."""
 
 
@@ -68,11 +67,3 @@ def conditions_from(reply: "Reply") -> dict[str, str]:
     if reply.headers.get("last-modified") == reply.headers.get("date"):
         del names["last-modified"]
     return {asked: reply.headers[given] for given, asked in names.items() if given in reply.headers}
-
-
-@contextmanager
-def failing_the_poll() -> Iterator[None]:
-    try:
-        yield
-    except NetworkError as error:
-        raise SourceError(str(error), error.retry_after) from None

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from tickwork.model.values import Json, Variables, storable
 from tickwork.sources.base import Item, SourceError
-from tickwork.sources.json_paths import digest
+from tickwork.sources.keys import digest
 
 
 def column_names(header: Sequence[Json], width: int) -> list[str]:

@@ -12,7 +12,7 @@ from tickwork.model.errors import InvalidInputError
 from tickwork.model.values import Json
 from tickwork.sources.base import UNDATED, Item, Page, PollContext, Source, SourceError
 from tickwork.sources.google_api import GoogleApi, GoogleReply
-from tickwork.sources.json_paths import digest
+from tickwork.sources.keys import digest
 from tickwork.sources.sheet_edits import outline, recognise
 from tickwork.sources.sheet_rows import column_names, follow_columns, items_by_content, items_by_key, read_rows
 

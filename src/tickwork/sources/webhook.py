@@ -18,7 +18,8 @@ from tickwork.model.spec import Spec
 from tickwork.model.values import MAX_VARIABLES_BYTES, Json, to_json
 from tickwork.network.json_text import parse_json
 from tickwork.sources.base import Item
-from tickwork.sources.json_paths import find, key_of
+from tickwork.sources.json_paths import find
+from tickwork.sources.keys import key_of
 
 MAX_BODY_BYTES = MAX_VARIABLES_BYTES
 _TOLERANCE_SECONDS = 300

@@ -10,13 +10,13 @@ from datetime import UTC, datetime
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from tickwork.schedules.days import DAY_MS
 from tickwork.sources.base import SourceError, is_in_doubt
 from tickwork.sources.mail.imap_session import Session, server_words
 from tickwork.sources.mail.items import MAX_HEADER_BYTES, MAX_MAIL_BYTES, Delivery
 from tickwork.sources.mail.query import Term
 
 SUMMARIES_AT_ONCE = 200
-_DAY = 86_400_000
 _IDLE_RENEWAL_SECONDS = 240
 _IDLE_CHECK_SECONDS = 0.25
 _HEADERS = f"BODY.PEEK[HEADER.FIELDS (FROM TO CC SUBJECT DATE MESSAGE-ID RECEIVED)]<0.{MAX_HEADER_BYTES}>"
@@ -73,8 +73,8 @@ class Folder:
             return []
         # A closed range, because `n:*` names the last mail even when n is beyond it.
         criteria: list[object] = ["UID", f"{after + 1}:{up_to}"]
-        if since is not None and since > _DAY:
-            criteria += ["SINCE", datetime.fromtimestamp((since - _DAY) / 1000, UTC).date()]
+        if since is not None and since > DAY_MS:
+            criteria += ["SINCE", datetime.fromtimestamp((since - DAY_MS) / 1000, UTC).date()]
         return sorted(uid for uid in self._client.search(criteria) if after < uid <= up_to)
 
     def likely_matches(self, terms: Sequence[Term]) -> list[int]:

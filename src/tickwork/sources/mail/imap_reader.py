@@ -6,6 +6,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from tickwork.model.values import Json
+from tickwork.schedules.days import DAY_MS
 from tickwork.sources.base import Item, Page, PollContext
 from tickwork.sources.mail.imap_folder import SUMMARIES_AT_ONCE, DownloadRefusedError, Folder, Summary
 from tickwork.sources.mail.items import (
@@ -20,7 +21,6 @@ from tickwork.sources.mail.items import (
 )
 from tickwork.sources.mail.query import Query, required_terms
 
-_DAY = 86_400_000
 _DOWNLOAD_TRIES = 3
 _SAMPLE_HEADERS = 5000
 _SAME_SECOND = "it arrived in the second in which the trigger started, and may be from before"
@@ -98,8 +98,8 @@ def _position(folder: Folder, cursor: Json, context: PollContext) -> _Position:
         return last
     floor = None if context.since is None else context.since // 1000 * 1000
     if last.caught_up_at is not None:
-        floor = max(floor or 0, last.caught_up_at - _DAY)
-    recovery = _Recovery(floor=floor, until=context.now + _DAY)
+        floor = max(floor or 0, last.caught_up_at - DAY_MS)
+    recovery = _Recovery(floor=floor, until=context.now + DAY_MS)
     return _Position(
         folder=folder.identity, found_up_to=folder.top_uid, caught_up_at=last.caught_up_at, recovery=recovery
     )
