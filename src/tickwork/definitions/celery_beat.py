@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import groupby
 from typing import Any
 
 from tickwork.definitions.workflow import Workflow
@@ -18,6 +17,7 @@ from tickwork.model.extras import missing_extra
 from tickwork.model.templates import is_template
 from tickwork.model.values import Json, Variables
 from tickwork.model.workflows import VIDEO_PROJECT
+from tickwork.schedules.days import runs
 from tickwork.steps.celery import OPTIONS
 
 _CRON_FIELDS = {
@@ -128,8 +128,7 @@ def _cron_field(values: Collection[int], whole: range) -> str:
     ordered = sorted(values)
     if len(ordered) > 2 and ordered == list(whole[:: (step := ordered[1] - ordered[0])]):
         return "*" if step == 1 else f"*/{step}"
-    stretches = ([each for _, each in run] for _, run in groupby(enumerate(ordered), lambda pair: pair[1] - pair[0]))
-    return ",".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in stretches)
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs(ordered))
 
 
 def _options(app: Any, entry: Mapping[str, Any]) -> dict[str, Json]:

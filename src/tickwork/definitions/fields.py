@@ -11,13 +11,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BeforeValidator
 
 from tickwork.definitions.faults import FaultError, Place
+from tickwork.model.runs import RESERVED_NAMES
 from tickwork.model.values import MAX_VALUE_DEPTH, MAX_VARIABLES_BYTES, Json, Variables, storable, to_json
 from tickwork.schedules.dates import parse_date_and_time
 from tickwork.schedules.zones import parse_instant, start_of_day
 
 T = TypeVar("T")
 
-RESERVED_NAMES = frozenset({"steps", "run"})
 
 _ADDRESS = re.compile(r"""[^\s@,;:<>()\[\]"\\\x00-\x1f]+@[\w-]+(?:\.[\w-]+)*""")
 

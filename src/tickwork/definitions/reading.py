@@ -86,14 +86,16 @@ def is_workflow_name(name: str) -> bool:
 
 
 def read_file(path: str | Path) -> Reading:
-    path = Path(path)
+    text = file_text(path := Path(path))
+    return Reading(problems=[text]) if isinstance(text, Problem) else read_text(text, path)
+
+
+def file_text(path: Path) -> str | Problem:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            return decode(file.read(MAX_FILE_BYTES + 1), path)
     except OSError as error:
-        return Reading(problems=[_unreadable(path, error)])
-    text = decode(content, path)
-    return Reading(problems=[text]) if isinstance(text, Problem) else read_text(text, path)
+        return _unreadable(path, error)
 
 
 def decode(content: bytes, path: Path) -> str | Problem:

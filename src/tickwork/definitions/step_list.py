@@ -1,21 +1,17 @@
 """A workflow's steps: each read by the class that its kind names, and checked against the steps before it."""
 
-from collections.abc import Collection, Iterable
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, TypeAdapter, ValidationInfo
 
 from tickwork.definitions.faults import FaultError, keys_of
-from tickwork.model.errors import SetupError
-from tickwork.model.kinds import Kinds
+from tickwork.definitions.kinds import load_kind, no_kind
 from tickwork.model.spelling import suggestion
 from tickwork.model.templates import References
 from tickwork.model.values import Json
 from tickwork.steps.base import Step
 from tickwork.steps.registry import STEPS
-
-T = TypeVar("T")
 
 MAX_STEPS = 500
 
@@ -38,21 +34,6 @@ def step_class(data: Json) -> type[Step]:
 def _owners(kinds: list[str], data: dict[str, Json]) -> list[type[Step]]:
     classes = [load_kind(STEPS, kind) for kind in kinds]
     return [each for each in classes if len(kinds) == 1 or set(kinds) <= set(keys_of(each))]
-
-
-def load_kind(kinds: Kinds[T], kind: str) -> type[T]:
-    """A kind that cannot be loaded is a fault of the workflows that use it, and stops no others."""
-    try:
-        return kinds[kind]
-    except SetupError as error:
-        raise FaultError(str(error)) from None
-
-
-def no_kind(what: str, keys: Iterable[str], shared: Collection[str], kinds: list[str]) -> FaultError:
-    for key in keys:
-        if key not in shared and (hint := suggestion(str(key), kinds)):
-            return FaultError(f'unknown key "{key}"{hint}', key)
-    return FaultError(f"a {what} needs one of these keys: {', '.join(kinds)}")
 
 
 def _read_step(data: Json, info: ValidationInfo) -> Step:

@@ -18,8 +18,8 @@ from pydantic import (
 
 from tickwork.definitions.faults import FaultError, keys_of
 from tickwork.definitions.fields import Id, check_time
+from tickwork.definitions.kinds import load_kind, no_kind
 from tickwork.definitions.schedule import SCHEDULE_KINDS, Schedule
-from tickwork.definitions.step_list import load_kind, no_kind
 from tickwork.definitions.trigger_base import Trigger
 from tickwork.model.durations import Duration, format_duration, millis, parse_duration
 from tickwork.model.errors import InvalidInputError
@@ -80,7 +80,7 @@ class AppTrigger(Trigger):
 
     @property
     def variable_names(self) -> Iterable[str]:
-        return (*self.variables, *getattr(self.source, "field_names", ()))
+        return (*self.variables, *self.source.field_names)
 
     @property
     def reaches_host(self) -> bool:

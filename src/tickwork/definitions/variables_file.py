@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tickwork.definitions.reading import MAX_FILE_BYTES, Problem, decode
+from tickwork.definitions.reading import Problem, file_text
 from tickwork.definitions.yaml_documents import YamlError, check_variables, read_documents
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.json_objects import without_repeats
@@ -11,11 +11,7 @@ from tickwork.model.values import Json, Variables
 
 
 def read_variables(path: Path) -> Variables:
-    try:
-        with path.open("rb") as file:
-            text = decode(file.read(MAX_FILE_BYTES + 1), path)
-    except OSError as error:
-        raise InvalidInputError(f"{path}: cannot be read: {error.strerror}") from None
+    text = file_text(path)
     if isinstance(text, Problem):
         raise InvalidInputError(str(text))
     values = _parse(text, path)

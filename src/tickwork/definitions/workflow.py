@@ -17,7 +17,6 @@ from pydantic import (
 
 from tickwork.definitions.faults import FaultError, Place, explain, find_place
 from tickwork.definitions.fields import (
-    RESERVED_NAMES,
     Address,
     Id,
     Label,
@@ -29,6 +28,7 @@ from tickwork.definitions.fields import (
 from tickwork.definitions.step_list import StepList, step_class
 from tickwork.definitions.triggers import AnyTrigger, AppTrigger, Schedule, Trigger, trigger_class
 from tickwork.model.durations import Duration
+from tickwork.model.runs import RESERVED_NAMES
 from tickwork.model.spec import Spec
 from tickwork.model.templates import Template, variables_used
 from tickwork.model.values import Json
@@ -38,7 +38,7 @@ MAX_TRIGGERS = 10_000
 
 NotifyEvent = Literal["failure", "recovery", "output", "success", "blocked"]
 _DEFAULT_EVENTS: tuple[NotifyEvent, ...] = ("failure", "recovery")
-_GIVEN_NAMES = frozenset({"steps", "run", "event", "item", "batch"})
+_GIVEN_NAMES = RESERVED_NAMES | {"event", "item", "batch"}
 
 
 class Concurrency(Spec):

@@ -10,6 +10,8 @@ MAX_REASON_CHARACTERS = 2000
 MAX_RETRY_DELAY_MS = 3_600_000
 # The rank of a backfilled run, and what marks it as one: behind any priority that a workflow can have.
 BACKFILL_RANK = 2_000_000_000
+# Templates have these already, so no variable or item's field may take them.
+RESERVED_NAMES = frozenset({"steps", "run"})
 
 
 class RunState(StrEnum):
@@ -182,5 +184,5 @@ def run_variables(own: Variables, passed: str | None, event: str | None) -> Vari
     if event is None:
         return {**own, **json.loads(passed)} if passed else dict(own)
     item = json.loads(event)
-    fields = {name: value for name, value in item.items() if name not in ("steps", "run")}
+    fields = {name: value for name, value in item.items() if name not in RESERVED_NAMES}
     return {**fields, "event": item, **run_variables(own, passed, None)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tickwork.model.concurrency import limit_gate
 from tickwork.model.errors import InvalidInputError, StepError
 from tickwork.model.roles import Role
-from tickwork.model.runs import NewRun, Route
+from tickwork.model.runs import RESERVED_NAMES, NewRun, Route
 from tickwork.model.values import MAX_VARIABLES_BYTES, Variables, storable, to_json
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_variable_set, find_workflow
@@ -18,7 +18,6 @@ from tickwork.store.workflows import route_of
 MAX_KEY_CHARACTERS = 255
 # Short of the year 9999, whose last hours some zones cannot show.
 _SHOWABLE_TIMES = range(253_370_764_800_000)
-_RESERVED_NAMES = frozenset({"steps", "run"})
 
 
 class Started(NamedTuple):
@@ -80,7 +79,7 @@ def encode_variables(variables: Variables | None) -> str | None:
         return None
     if not isinstance(variables, dict):
         raise InvalidInputError(f"variables: expected names with values, not {type(variables).__name__}", "variables")
-    if not _RESERVED_NAMES.isdisjoint(variables):
+    if not RESERVED_NAMES.isdisjoint(variables):
         raise InvalidInputError('variables: "steps" and "run" are names that Tickwork gives', "variables")
     return to_json(variables, "variables", MAX_VARIABLES_BYTES) if variables else None
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tickwork.definitions.faults import keys_of
-from tickwork.definitions.step_list import load_kind, step_class
+from tickwork.definitions.kinds import load_kind
+from tickwork.definitions.step_list import step_class
 from tickwork.definitions.workflow import Notify, Workflow
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.values import Json

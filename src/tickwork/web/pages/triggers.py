@@ -6,7 +6,7 @@ from itertools import count
 
 from fastapi import Response
 
-from tickwork.definitions.step_list import load_kind
+from tickwork.definitions.kinds import load_kind
 from tickwork.definitions.trigger_base import Trigger
 from tickwork.definitions.triggers import AppTrigger, WebhookTrigger
 from tickwork.model.errors import NotFoundError
