@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Literal
 
 from tickwork.definitions.fields import check_address
 from tickwork.engine.alerts.senders import language_of, mail_message
@@ -16,12 +15,10 @@ from tickwork.network.mail import MAIL_IS_OFF, mail_server
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_workflow
 from tickwork.operations.paging import numeric_cursor
-from tickwork.operations.views import DEFAULT_PAGE_SIZE, Moment, Page, View, moment
+from tickwork.operations.views import DEFAULT_PAGE_SIZE, Language, Moment, Page, View, moment
 from tickwork.store import alerts
 from tickwork.store.addresses import read_base_url
 from tickwork.store.alert_records import AlertKind, Channel, Delivery, DeliveryState, StoredAlert
-
-Language = Literal["en", "ja", "zh"]
 
 
 class DeliveryView(View):

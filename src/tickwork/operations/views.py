@@ -1,13 +1,14 @@
 """The base of what operations return. `--json` and the HTTP API show these as they are."""
 
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar, overload
+from typing import Annotated, Generic, Literal, TypeVar, overload
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
 
 from tickwork.schedules.zones import from_millis, machine_zone_name
 
 T = TypeVar("T")
+Language = Literal["en", "ja", "zh"]
 
 DEFAULT_PAGE_SIZE = 50
 MAX_PAGE_SIZE = 1000

@@ -10,7 +10,7 @@ from tickwork.api.dependencies import CurrentCaller, CurrentInstallation
 from tickwork.api.routing import new_router
 from tickwork.model.errors import ForbiddenError
 from tickwork.operations import accounts
-from tickwork.operations.views import View
+from tickwork.operations.views import Language, View
 
 router = new_router("accounts")
 
@@ -52,7 +52,7 @@ class LinkRedemption(LinkLookUp):
     """The account's own, or a new one unless the look-up says `has_account`."""
     email: str | None = None
     """For the set-up link."""
-    language: accounts.Language | None = None
+    language: Language | None = None
 
 
 class UserSettings(RequestBody):

@@ -9,7 +9,7 @@ from tickwork.api.bodies import RequestBody
 from tickwork.api.dependencies import CurrentCaller, Cursor, Limit
 from tickwork.api.routing import new_router
 from tickwork.operations import alerts
-from tickwork.operations.views import DEFAULT_PAGE_SIZE, Page
+from tickwork.operations.views import DEFAULT_PAGE_SIZE, Language, Page
 
 router = new_router("alerts")
 
@@ -24,7 +24,7 @@ class TestMessageRequest(RequestBody):
 def list_alerts(
     caller: CurrentCaller,
     workflow: str | None = None,
-    language: Annotated[alerts.Language | None, Query(description="Of `subject` and `body`.")] = None,
+    language: Annotated[Language | None, Query(description="Of `subject` and `body`.")] = None,
     cursor: Cursor = None,
     limit: Limit = DEFAULT_PAGE_SIZE,
 ) -> Page[alerts.AlertView]:

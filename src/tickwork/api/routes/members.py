@@ -5,7 +5,7 @@ from tickwork.api.dependencies import CurrentCaller
 from tickwork.api.routing import new_router
 from tickwork.model.roles import Role
 from tickwork.operations import accounts
-from tickwork.operations.views import Page
+from tickwork.operations.views import Language, Page
 
 router = new_router("members")
 
@@ -13,7 +13,7 @@ router = new_router("members")
 class Invitation(RequestBody):
     email: str
     role: Role = Role.VIEWER
-    language: accounts.Language | None = None
+    language: Language | None = None
     administrator: bool = False
     """Of the whole installation."""
 

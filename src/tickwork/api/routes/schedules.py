@@ -1,6 +1,6 @@
 """A workflow's triggers one at a time, and the coming times of schedules."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Body, Query, Response
 
@@ -11,7 +11,7 @@ from tickwork.model.values import Json
 from tickwork.operations import editing, previews, workflows
 from tickwork.operations.editing import TriggerDetail
 from tickwork.operations.previews import DEFAULT_COUNT, MAX_COUNT, SchedulePreview
-from tickwork.operations.views import Page
+from tickwork.operations.views import Language, Page
 from tickwork.operations.workflows import TriggerView, WorkflowDetail
 
 router = new_router("triggers")
@@ -22,7 +22,6 @@ WrittenTrigger = Annotated[
 ]
 After = Annotated[str | None, Query(description="ISO 8601, in the schedule's zone if it has no offset. Default: now.")]
 Count = Annotated[int, Query(ge=1, le=MAX_COUNT)]
-Language = Annotated[Literal["en", "ja", "zh"], Query()]
 
 
 @router.post("/schedules/preview")

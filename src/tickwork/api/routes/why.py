@@ -1,12 +1,13 @@
 """Why a workflow did or did not start."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import Query
 
 from tickwork.api.dependencies import CurrentCaller
 from tickwork.api.routing import new_router
 from tickwork.operations import why
+from tickwork.operations.views import Language
 
 router = new_router("why")
 
@@ -17,7 +18,7 @@ def explain_workflow(
     workflow_id: str,
     at: Annotated[str | None, Query(description="A day, a minute or a second. Without it: the present.")] = None,
     trigger: str | None = None,
-    lang: Literal["en", "ja", "zh"] = "en",
+    lang: Language = "en",
     timezone: Annotated[str | None, Query(description="Default: the schedule's.")] = None,
 ) -> why.Why:
     """Why the workflow did or did not start at a time, or what it waits for now."""

@@ -13,7 +13,6 @@ from tickwork.operations.accounts.members import (
 )
 from tickwork.operations.accounts.sessions import (
     SESSION_SECONDS,
-    Language,
     UserView,
     change_password,
     save_user_settings,
@@ -42,7 +41,6 @@ __all__ = [
     "MIN_PASSWORD_CHARACTERS",
     "SESSION_SECONDS",
     "CallerView",
-    "Language",
     "LinkView",
     "MemberView",
     "NewLink",

@@ -1,6 +1,6 @@
 """Signing in and out, and what a signed-in person may change about their own account."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 from tickwork.model.errors import InvalidInputError, NotFoundError, UnauthenticatedError
 from tickwork.model.roles import Role
@@ -9,7 +9,7 @@ from tickwork.operations.accounts.credentials import digest, hash_password, new_
 from tickwork.operations.accounts.throttle import check_password, trust_client
 from tickwork.operations.caller import Caller
 from tickwork.operations.installation import Installation
-from tickwork.operations.views import View
+from tickwork.operations.views import Language, View
 from tickwork.schedules.errors import ScheduleError
 from tickwork.schedules.zones import zone
 from tickwork.store.accounts.links import Purpose, delete_links
@@ -18,8 +18,6 @@ from tickwork.store.accounts.users import User, lock_accounts, roles_of, save_us
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import Workspace, all_workspaces
-
-Language = Literal["en", "ja", "zh"]
 
 SESSION_PREFIX = "tws_"
 SESSION_SECONDS = 14 * 86_400

@@ -5,6 +5,7 @@ from typing import cast
 from fastapi import Response
 
 from tickwork.operations import alerts
+from tickwork.operations.views import Language
 from tickwork.web.forms import REFUSALS, FormError
 from tickwork.web.language import _
 from tickwork.web.messages import said
@@ -16,7 +17,7 @@ router = new_router()
 @router.get("/alerts")
 def alerts_page(visit: SignedIn) -> Response:
     cursor, workflow = visit.query("cursor") or None, visit.query("workflow") or None
-    page = alerts.list_alerts(visit.caller, cursor, workflow=workflow, language=cast(alerts.Language, visit.language))
+    page = alerts.list_alerts(visit.caller, cursor, workflow=workflow, language=cast(Language, visit.language))
     return visit.render("alerts.html", page=page, has_mail=visit.installation.settings.smtp_url is not None)
 
 
