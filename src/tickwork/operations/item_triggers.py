@@ -9,6 +9,7 @@ from tickwork.definitions.triggers import AppTrigger, WebhookTrigger
 from tickwork.definitions.workflow import Workflow
 from tickwork.engine.polling.fetching import is_watchable
 from tickwork.model.workflows import StoredWorkflow
+from tickwork.schedules.days import DAY_MS
 from tickwork.schedules.zones import machine_zone_name
 from tickwork.store.arrivals import close_stretches
 from tickwork.store.polls import Start, StoredPoll, move_poll, polls_of, remove_polls, revoke_leases, start_polls
@@ -17,7 +18,7 @@ from tickwork.store.triggers import triggers_by_name
 from tickwork.store.webhooks import open_webhooks, webhooks_of
 
 # A file that is moved away and back, as in a deployment, must lose nothing. One that returns much later is new.
-REMEMBERED_MS = 86_400_000
+REMEMBERED_MS = DAY_MS
 
 _Key = tuple[int, str]
 """A workflow's id and a trigger's name."""

@@ -1,7 +1,5 @@
 """Webhooks: their secret addresses, and receiving a delivery. One that is acknowledged is on disk."""
 
-import hashlib
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal
@@ -19,15 +17,17 @@ from tickwork.model.errors import (
 )
 from tickwork.model.roles import Role
 from tickwork.model.runs import Cause
+from tickwork.operations.accounts.credentials import digest, new_secret
 from tickwork.operations.caller import Caller
 from tickwork.operations.finding import find_trigger, find_workflow
 from tickwork.operations.installation import Installation
 from tickwork.operations.views import View
+from tickwork.schedules.days import DAY_MS
 from tickwork.store import webhooks as store
 from tickwork.store.addresses import read_base_url
 from tickwork.store.arrivals import Arrival
 from tickwork.store.gates import lock_gates
-from tickwork.store.seen_keys import DAY_MS, remember
+from tickwork.store.seen_keys import remember
 from tickwork.store.transaction import Transaction
 
 HOOKS_PATH = "/hooks"
@@ -62,8 +62,8 @@ def webhook_address(caller: Caller, workflow: str, trigger: str, *, rotate: bool
         if hook.sealed and not rotate:
             secret = installation.vault.open(hook.sealed, place)
         else:
-            secret = secrets.token_urlsafe(32)
-            store.set_secret(tx, found.id, _digest(secret), installation.vault.seal(tx, secret, place))
+            secret = new_secret()
+            store.set_secret(tx, found.id, digest(secret), installation.vault.seal(tx, secret, place))
             caller.audit(tx, "webhook.rotate" if hook.sealed else "webhook.issue", stored.name, found.name)
         return f"{read_base_url(tx, installation.settings.url)}{HOOKS_PATH}/{secret}"
 
@@ -135,10 +135,6 @@ def _noting_refusals(installation: Installation, hook: store.StoredWebhook) -> I
 
 
 def _find(tx: Transaction, secret: str) -> store.StoredWebhook:
-    if (hook := store.webhook_by_digest(tx, _digest(secret))) is None:
+    if (hook := store.webhook_by_digest(tx, digest(secret))) is None:
         raise NotFoundError("there is no webhook at this address")
     return hook
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -18,9 +18,10 @@ from sqlalchemy import (
     update,
 )
 
+from tickwork.schedules.days import DAY_MS
 from tickwork.store.positions import IS_ACTIVE
 from tickwork.store.queue import NOW, fit_reason
-from tickwork.store.seen_keys import DAY_MS, forget_all
+from tickwork.store.seen_keys import forget_all
 from tickwork.store.sql import Batch, Prepared, among
 from tickwork.store.tables.polls import polls, seen_keys
 from tickwork.store.tables.workflows import triggers, workflows

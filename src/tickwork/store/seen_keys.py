@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import BigInteger, Integer, Text, bindparam, delete, select, update
 
+from tickwork.schedules.days import DAY_MS
 from tickwork.store.sql import Batch, Prepared, among
 from tickwork.store.tables.polls import polls, seen_keys, webhooks
 from tickwork.store.transaction import Transaction
 
-DAY_MS = 86_400_000
 REFRESHED_AFTER_DAYS = 7
 KEPT_DAYS = 90
 _PLAIN_CHARACTERS = 100

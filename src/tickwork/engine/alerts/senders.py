@@ -15,6 +15,7 @@ from tickwork.model.values import shorten
 from tickwork.network.chat import send_chat, without_mentions
 from tickwork.network.errors import AddressRefusedError, NetworkError
 from tickwork.network.mail import MAIL_IS_OFF, Mail, MailRefusedError, MailServer, parse_mailboxes, send_mail
+from tickwork.schedules.days import DAY_MS
 from tickwork.store import alert_deliveries as deliveries
 from tickwork.store.accounts import languages_of
 from tickwork.store.addresses import read_base_url
@@ -31,8 +32,8 @@ LEASE_MS = 120_000
 FIRST_RETRY_MS = 2000
 LONGEST_OUTAGE_RETRY_MS = 60_000
 LONGEST_RETRY_MS = 15 * 60_000
-GIVE_UP_MS = 3 * 86_400_000
-STALE_MS = 86_400_000
+GIVE_UP_MS = 3 * DAY_MS
+STALE_MS = DAY_MS
 STALE = "no scheduler was up to send it within a day"
 # How long a node without mail leaves an alert to other nodes, which may have it.
 LEFT_TO_OTHERS_MS = 10 * 60_000

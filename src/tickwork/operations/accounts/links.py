@@ -8,14 +8,14 @@ from tickwork.operations.accounts.tokens import caller_expiry
 from tickwork.operations.caller import Caller, find_workspace
 from tickwork.operations.installation import Installation
 from tickwork.operations.views import Moment, View, moment
+from tickwork.schedules.days import DAY_MS
 from tickwork.store.accounts.links import Link, Purpose, add_link, delete_links
 from tickwork.store.accounts.users import count_administrators, lock_accounts, member_by_email, users_by_email
 from tickwork.store.addresses import read_base_url
 from tickwork.store.transaction import Transaction
 from tickwork.store.workspaces import DEFAULT_WORKSPACE
 
-_DAY_MS = 86_400_000
-_LIFETIMES = {Purpose.SETUP: _DAY_MS, Purpose.INVITATION: 7 * _DAY_MS, Purpose.RESET: _DAY_MS}
+_LIFETIMES = {Purpose.SETUP: DAY_MS, Purpose.INVITATION: 7 * DAY_MS, Purpose.RESET: DAY_MS}
 
 
 class NewLink(View):

@@ -10,13 +10,14 @@ from ipaddress import IPv6Address, IPv6Network, ip_address
 from tickwork.model.errors import TooManyAttemptsError
 from tickwork.model.values import storable
 from tickwork.operations.accounts.credentials import digest, holder_of
+from tickwork.schedules.days import DAY_MS
 from tickwork.store.accounts.sessions import add_attempt, attempts_since, is_known_client, remember_client
 from tickwork.store.accounts.users import User, users_by_email
 from tickwork.store.database import Database
 from tickwork.store.transaction import Transaction
 
 WINDOW_MS = 15 * 60_000
-KNOWN_FOR_MS = 90 * 86_400_000
+KNOWN_FOR_MS = 90 * DAY_MS
 PER_ACCOUNT_AND_CLIENT = 5
 PER_ACCOUNT = 20
 PER_CLIENT = 50
