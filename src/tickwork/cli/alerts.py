@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.options import OnlyWorkflow
 from tickwork.cli.printing import one_line, print_table, print_views, say
 from tickwork.cli.runs import Everything, Limit
-from tickwork.cli.session import AsJson, caller_of, complete_workflow
+from tickwork.cli.session import AsJson, caller_of
 
 if TYPE_CHECKING:
     from tickwork.operations.alerts import DeliveryView
@@ -19,9 +20,7 @@ commands.add_typer(notify, name="notify")
 @commands.command()
 def alerts(
     context: typer.Context,
-    workflow: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Only this workflow's.", autocompletion=complete_workflow)
-    ] = None,
+    workflow: OnlyWorkflow = None,
     limit: Limit = 50,
     everything: Everything = False,
     as_json: AsJson = False,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from tickwork.cli.options import OnlyTrigger
 from tickwork.cli.printing import print_table, print_view, say
 from tickwork.cli.session import AsJson, WorkflowId, caller_of
-from tickwork.cli.why import Trigger
 from tickwork.model.errors import InvalidInputError
 
 commands = typer.Typer()
@@ -18,7 +18,7 @@ def backfill(
     workflow: WorkflowId,
     first: Annotated[str | None, typer.Option("--from", metavar="TIME", help="In the schedule's zone.")] = None,
     last: Annotated[str | None, typer.Option("--to", metavar="TIME", help="A date means through that day.")] = None,
-    trigger: Trigger = None,
+    trigger: OnlyTrigger = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and queue nothing.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Also run due times that were retimed or pruned.")] = False,
     cancel: Annotated[bool, typer.Option("--cancel", help="Cancel the backfilled runs that still wait.")] = False,

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.options import from_options
 from tickwork.cli.printing import print_table, print_view, print_views, say
 from tickwork.cli.session import AsJson, caller_of
-from tickwork.cli.task_table import from_options
 
 if TYPE_CHECKING:
     from tickwork.recording.channels import ChannelChanges

@@ -1,31 +1,14 @@
 """Commands for the task table and for tuning: tasks and tune."""
 
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
+from tickwork.cli.options import from_options
 from tickwork.cli.printing import print_table, print_view, print_views, say
 from tickwork.cli.session import AsJson, WorkflowId, caller_of
 
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-Model = TypeVar("Model", bound="BaseModel")
-
 commands = typer.Typer()
-
-
-def from_options(model: type[Model], **options: object) -> Model:
-    """Those that are None were not given. Raises InvalidInputError."""
-    from pydantic import ValidationError
-
-    from tickwork.definitions.faults import explain
-
-    data = {key: value for key, value in options.items() if value is not None}
-    try:
-        return model.model_validate(data)
-    except ValidationError as error:
-        raise explain(error.errors(include_url=False), data, lambda place: (model, place)) from None
 
 
 @commands.command()

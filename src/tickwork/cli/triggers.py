@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tickwork.cli import variable_sets
+from tickwork.cli.options import OnlyWorkflow
 from tickwork.cli.printing import one_line, print_table, print_view, print_views, say
-from tickwork.cli.session import AsJson, WorkflowId, caller_of, complete_workflow
+from tickwork.cli.session import AsJson, WorkflowId, caller_of
 
 if TYPE_CHECKING:
     from tickwork.operations.app_triggers import TriggerHealth
@@ -51,9 +52,7 @@ def fetch_sample(
 @triggers.command("list")
 def list_triggers(
     context: typer.Context,
-    workflow: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Only this workflow's.", autocompletion=complete_workflow)
-    ] = None,
+    workflow: OnlyWorkflow = None,
     as_json: AsJson = False,
 ) -> None:
     """List app triggers and webhooks, with their last good poll, backlog and last error."""

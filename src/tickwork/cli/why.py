@@ -4,12 +4,11 @@ from typing import Annotated
 
 import typer
 
+from tickwork.cli.options import OnlyTrigger
 from tickwork.cli.printing import one_line, print_view, say
 from tickwork.cli.session import AsJson, WorkflowId, caller_of
 
 commands = typer.Typer()
-
-Trigger = Annotated[str | None, typer.Option(metavar="ID", help="Only this trigger, or this keyed schedule.")]
 
 
 @commands.command()
@@ -17,7 +16,7 @@ def why(
     context: typer.Context,
     workflow: WorkflowId,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="A date, a time today, or both.")] = None,
-    trigger: Trigger = None,
+    trigger: OnlyTrigger = None,
     tz: Annotated[str | None, typer.Option("--tz", help="Time zone. Default: the schedule's.")] = None,
     lang: Annotated[str | None, typer.Option(help="en, ja or zh. Default: TICKWORK_LANGUAGE.")] = None,
     as_json: AsJson = False,
