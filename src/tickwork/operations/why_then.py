@@ -17,7 +17,8 @@ from tickwork.schedules.moves import first_move
 from tickwork.schedules.preview import preview
 from tickwork.schedules.timetable import Timetable, timetable
 from tickwork.schedules.wording import describe
-from tickwork.store.due_history import last_change, other_starts, runs_due, version_at
+from tickwork.store.audit import last_change
+from tickwork.store.due_history import other_starts, runs_due, version_at
 from tickwork.store.history import StoredRun
 from tickwork.store.nodes import live_nodes
 from tickwork.store.pruned_history import pruned_until

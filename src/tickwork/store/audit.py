@@ -1,6 +1,6 @@
 """The audit log: who changed what, written in the transaction that changed it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import insert, select
@@ -26,6 +26,9 @@ class AuditEntry(NamedTuple):
     detail: str | None
 
 
+_newest_first = select(*(audit_log.c[name] for name in AuditEntry._fields)).order_by(audit_log.c.id.desc())
+
+
 def record_changes(tx: Transaction, workspace_id: int, who: str, changes: Sequence[Change]) -> None:
     if changes:
         rows = [
@@ -37,7 +40,20 @@ def record_changes(tx: Transaction, workspace_id: int, who: str, changes: Sequen
 
 def read_audit_log(tx: Transaction, workspace_id: int, before: int | None, limit: int) -> list[AuditEntry]:
     """Newest first, starting below the id `before`."""
-    query = select(*(audit_log.c[name] for name in AuditEntry._fields)).where(audit_log.c.workspace_id == workspace_id)
+    query = _newest_first.where(audit_log.c.workspace_id == workspace_id)
     if before is not None:
         query = query.where(audit_log.c.id < before)
-    return list(map(AuditEntry._make, tx.execute(query.order_by(audit_log.c.id.desc()).limit(limit))))
+    return list(map(AuditEntry._make, tx.execute(query.limit(limit))))
+
+
+def last_change(
+    tx: Transaction, workspace_id: int, target: str, actions: Collection[str], until: int
+) -> AuditEntry | None:
+    query = _newest_first.where(
+        audit_log.c.workspace_id == workspace_id,
+        audit_log.c.target == target,
+        audit_log.c.action.in_(actions),
+        audit_log.c.at <= until,
+    )
+    row = tx.execute(query.limit(1)).first()
+    return None if row is None else AuditEntry._make(row)

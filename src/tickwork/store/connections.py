@@ -65,8 +65,12 @@ def possible_dependents(tx: Transaction, workspace_id: int) -> list[Dependent]:
     return list(map(Dependent._make, tx.execute(query.order_by(workflows.c.name))))
 
 
-def add_consent(tx: Transaction, digest: str, workspace_id: int, who: str, sealed: str, expires_at: int) -> None:
+def forget_expired_consents(tx: Transaction) -> None:
     tx.execute(delete(consents).where(consents.c.expires_at <= tx.now))
+
+
+def add_consent(tx: Transaction, digest: str, workspace_id: int, who: str, sealed: str, expires_at: int) -> None:
+    forget_expired_consents(tx)
     values = {"digest": digest, "workspace_id": workspace_id, "who": who, "sealed": sealed, "expires_at": expires_at}
     tx.execute(insert(consents).values(values))
 

@@ -1,18 +1,15 @@
 """Looking back: what a workflow was at some time, and what became of its due times."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
 from tickwork.model.runs import BACKFILL_RANK, Cause, RunState
 from tickwork.model.workflows import StoredTrigger, StoredVersion
-from tickwork.store.audit import AuditEntry
 from tickwork.store.history import StoredRun, find_runs
 from tickwork.store.sql import among
 from tickwork.store.tables.runs import runs
 from tickwork.store.tables.workflows import triggers, versions
-from tickwork.store.tables.workspaces import audit_log
 from tickwork.store.transaction import Transaction
 from tickwork.store.triggers import triggers_by_id
 from tickwork.store.workflows import versions_of
@@ -41,19 +38,6 @@ def ever_declared_triggers(tx: Transaction, workflow_id: int) -> list[StoredTrig
     """Retired ones included: a schedule without an id is a new trigger whenever its timing is edited."""
     ids = tx.execute(select(triggers.c.id).where(triggers.c.workflow_id == workflow_id, triggers.c.declared)).scalars()
     return sorted(triggers_by_id(tx, list(ids)).values())
-
-
-def last_change(
-    tx: Transaction, workspace_id: int, target: str, actions: Collection[str], until: int
-) -> AuditEntry | None:
-    query = select(*(audit_log.c[name] for name in AuditEntry._fields)).where(
-        audit_log.c.workspace_id == workspace_id,
-        audit_log.c.target == target,
-        audit_log.c.action.in_(actions),
-        audit_log.c.at <= until,
-    )
-    row = tx.execute(query.order_by(audit_log.c.id.desc()).limit(1)).first()
-    return None if row is None else AuditEntry._make(row)
 
 
 def _gap_reaching_in(tx: Transaction, trigger_id: int, after: int) -> list[int]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, ColumnElement, Text, bindparam, case, exists, false, select, update
 
+from tickwork.store.queue import NOW
 from tickwork.store.recording import CHANNEL, StoredChannel, forget_unplanned
 from tickwork.store.sql import Batch, Prepared, among, encode_batch
 from tickwork.store.tables.recording import channels, planned_channels, recorders
@@ -26,16 +27,15 @@ class Report(NamedTuple):
     ask_at: int | None
 
 
-_NOW = bindparam("now", type_=BigInteger)
 _HELD = bindparam("held", type_=BigInteger)
 _open_plans = Batch(id=BigInteger)
 _IS_WANTED = channels.c.id.in_(
     select(planned_channels.c.channel_id).where(planned_channels.c.plan_id.in_(_open_plans.select()))
 )
-_IS_FREE = channels.c.held_until.is_(None) | (channels.c.held_until <= _NOW)
+_IS_FREE = channels.c.held_until.is_(None) | (channels.c.held_until <= NOW)
 _FLIPS = channels.c.asked_on != _IS_WANTED
 # A flip is tried even while the recorder is being left alone, so that the intention is always on record.
-_IS_DUE = _FLIPS | ((channels.c.ask_at <= _NOW) & (recorders.c.retry_at.is_(None) | (recorders.c.retry_at <= _NOW)))
+_IS_DUE = _FLIPS | ((channels.c.ask_at <= NOW) & (recorders.c.retry_at.is_(None) | (recorders.c.retry_at <= NOW)))
 _DUE = Prepared(
     select(channels.c.id, channels.c.recorder_id, _FLIPS | ~channels.c.confirmed)
     .join_from(channels, recorders)
@@ -66,9 +66,9 @@ def hold_channels(
     flips = channels.c.asked_on != wanted
     statement = (
         update(channels)
-        .where(among(channels.c.id, channel_ids), _IS_FREE, flips | (channels.c.ask_at <= _NOW))
+        .where(among(channels.c.id, channel_ids), _IS_FREE, flips | (channels.c.ask_at <= NOW))
         .values(asked_on=wanted, confirmed=case((flips, false()), else_=channels.c.confirmed))
-        .values(ask_at=_NOW, held_until=until)
+        .values(ask_at=NOW, held_until=until)
     )
     return sorted(map(StoredChannel._make, tx.execute(statement.returning(*CHANNEL), {"now": tx.now})))
 
@@ -78,7 +78,7 @@ _REPORT = Prepared(
     update(channels)
     .where(channels.c.id == _reports["id"], channels.c.held_until == _HELD)
     .values({name: _reports[name] for name in ("actual", "error", "ask_at")})
-    .values(confirmed=_reports["error"].is_(None), checked_at=_NOW, held_until=None)
+    .values(confirmed=_reports["error"].is_(None), checked_at=NOW, held_until=None)
 )
 _ids = Batch(id=BigInteger)
 _RELEASE = Prepared(

@@ -5,8 +5,8 @@ from functools import cache
 
 from sqlalchemy import Column, delete, select, update
 
+from tickwork.store.connections import forget_expired_consents
 from tickwork.store.tables import whole_schema
-from tickwork.store.tables.workspaces import consents
 from tickwork.store.transaction import Transaction
 
 
@@ -17,7 +17,7 @@ def lock_sealed(tx: Transaction) -> None:
 
 def any_sealed(tx: Transaction) -> str | None:
     # An abandoned consent must not tie the installation to a lost key.
-    tx.execute(delete(consents).where(consents.c.expires_at <= tx.now))
+    forget_expired_consents(tx)
     for column in _sealed_columns():
         if sealed := tx.execute(select(column).where(column.is_not(None)).limit(1)).scalar():
             return str(sealed)
