@@ -20,7 +20,7 @@ from tickwork.operations.editing import create_workflow
 from tickwork.operations.starting import start_run
 
 # From writing 10,000 definitions to their due time, within which `serve` has to be up.
-LEAD_SECONDS = 15
+LEAD_SECONDS = 12
 WORKFLOW = """\
 id: report-{n}
 title: Report for customer {n}
@@ -122,7 +122,7 @@ def history(place, scale):
     show("  pruning them all", timed(prune))
     assert not query(caller, "SELECT 1 FROM runs LIMIT 1")
     create_workflow(caller, {"id": "minutely", "triggers": [{"cron": "* * * * *"}], "steps": [{"text": "x"}]})
-    due_times = count // 10
+    due_times = count // 20
     span = "--from", (now - timedelta(minutes=due_times)).isoformat(), "--to", now.isoformat()
     show(f"backfill of {due_times:,} due times", place.command("backfill", "minutely", *span))
     show("  queue --all", place.command("queue", "--all"))
