@@ -41,7 +41,6 @@ NOT_LIMITS = {
     "sources.mail.items.MAX_HEADER_BYTES",
     "sources.mail.items.MAX_MAIL_BYTES",
     "steps.celery.MAX_LOOK_SECONDS",
-    "steps.children.calling.MAX_ITEMS_BYTES",
     "store.history.MAX_COUNTED_PLACE",
     "web.messages.MAX_RECOGNISED_CHARACTERS",
     "web.pages.tasks.MAX_PAGE",

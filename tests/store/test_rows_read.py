@@ -90,12 +90,16 @@ def crowd(rig):
     indirect=["database_url"],
 )
 def test_the_hot_queries_read_few_rows_in_a_crowd(rig, monkeypatch, analysed):
+    # The node comes first, so that it has prepared its statements on empty tables.
+    add(rig, "early", triggers=[{"every": 1, "max_runs": 8}], concurrency=1)
+    rig.run_for(8, node := rig.node())
     holder = crowd(rig)
     add(rig, "tick", triggers=[{"every": 1}], concurrency=1)
     if analysed:
         with rig.database.write() as tx:
             tx.execute(text("ANALYZE"))
-    node, meter, busiest = rig.node(), Meter(rig.database, monkeypatch), workflow_name(0)
+    node.settle()
+    meter, busiest = Meter(rig.database, monkeypatch), workflow_name(0)
     runs = partial(list_runs, rig.caller, limit=5)
     work = {
         "an idle turn": node.step,
@@ -111,6 +115,8 @@ def test_the_hot_queries_read_few_rows_in_a_crowd(rig, monkeypatch, analysed):
         "a workflow's runs": lambda: runs(workflow=busiest),
         "a workflow's runs from a cursor": lambda: runs("100", workflow=busiest),
         "a trigger's runs": lambda: runs(workflow=busiest, trigger="daily"),
+        "a workflow's successes": lambda: runs(workflow=busiest, state=RunState.SUCCEEDED),
+        "a workflow's failures": lambda: runs(workflow=busiest, state=RunState.FAILED),
         "failed runs": lambda: runs(state=RunState.FAILED),
         "running runs": lambda: runs(state=RunState.RUNNING),
     }

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tickwork.cli.options import OnlyWorkflow
+from tickwork.cli.options import Everything, Limit, OnlyWorkflow
 from tickwork.cli.printing import one_line, print_table, print_views, say
-from tickwork.cli.runs import Everything, Limit
 from tickwork.cli.session import AsJson, caller_of
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tickwork.cli.options import OnlyTrigger
-from tickwork.cli.printing import print_table, print_view, say
+from tickwork.cli.printing import print_table, print_view, runs_in_words, say
 from tickwork.cli.session import AsJson, WorkflowId, caller_of
 from tickwork.model.errors import InvalidInputError
 
@@ -54,7 +54,3 @@ def backfill(
         if dry_run
         else f"Queued {runs_in_words(done.count)}."
     )
-
-
-def runs_in_words(count: int) -> str:
-    return f"{count:,} run{'s' * (count != 1)}"

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tickwork.cli.backfill import runs_in_words
-from tickwork.cli.printing import print_table, print_view, say
+from tickwork.cli.printing import print_table, print_view, runs_in_words, say
 from tickwork.cli.session import AsJson, caller_of
 from tickwork.model.errors import InvalidInputError
 

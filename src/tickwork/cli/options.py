@@ -15,6 +15,8 @@ OnlyWorkflow = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Only this workflow's.", autocompletion=complete_workflow)
 ]
 OnlyTrigger = Annotated[str | None, typer.Option(metavar="ID", help="Only this trigger, or this keyed schedule.")]
+Limit = Annotated[int, typer.Option("-n", "--limit", min=1, help="How many to show.")]
+Everything = Annotated[bool, typer.Option("--all", help="Show every one, however many.")]
 
 
 def from_options(model: type[Model], **options: object) -> Model:

@@ -80,3 +80,7 @@ def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S %Z}"
     return "" if value is None else one_line(str(value))
+
+
+def runs_in_words(count: int) -> str:
+    return f"{count:,} run{'s' * (count != 1)}"

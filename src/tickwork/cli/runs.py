@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.options import Everything, Limit, OnlyWorkflow
 from tickwork.cli.printing import as_text, one_line, print_table, print_view, print_views
-from tickwork.cli.session import AsJson, RunId, caller_of, complete_workflow
+from tickwork.cli.session import AsJson, RunId, caller_of
 from tickwork.model.runs import RunState
 
 if TYPE_CHECKING:
@@ -16,17 +17,13 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Limit = Annotated[int, typer.Option("-n", "--limit", min=1, help="How many to show.")]
-Everything = Annotated[bool, typer.Option("--all", help="Show every one, however many.")]
 MAX_NOTE_CHARACTERS = 300
 
 
 @commands.command()
 def runs(
     context: typer.Context,
-    workflow: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Only this workflow's.", autocompletion=complete_workflow)
-    ] = None,
+    workflow: OnlyWorkflow = None,
     state: Annotated[RunState | None, typer.Option(case_sensitive=False, help="Only runs in this state.")] = None,
     trigger: Annotated[str | None, typer.Option(help="Only those of this trigger of the workflow.")] = None,
     limit: Limit = 50,

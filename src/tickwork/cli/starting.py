@@ -1,19 +1,16 @@
 """Commands that start and stop runs: run, retry and cancel."""
 
-import json
-import re
 import signal
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.assignments import Assignments, assigned_variables
 from tickwork.cli.printing import as_text, print_view, say
 from tickwork.cli.session import AllowUser, Apps, AsJson, Labels, RunId, WorkflowId, caller_of
-from tickwork.model.errors import ConflictError, InvalidInputError
+from tickwork.model.errors import ConflictError
 from tickwork.model.runs import RunState
-from tickwork.model.values import Json, Variables
 
 if TYPE_CHECKING:
     from tickwork.engine.options import NodeOptions
@@ -22,9 +19,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Wait = Annotated[bool, typer.Option("--wait", help="Print the result; execute the run here if no worker is up.")]
-Assignments = Annotated[
-    list[str] | None, typer.Option("--var", metavar="K=V", help="A variable; K:=V reads V as JSON.")
-]
 # Longer than a worker takes to claim a run, so that only a real wait is explained.
 EXPLAIN_AFTER_MS = 1000
 
@@ -46,13 +40,11 @@ def run(
     """Queue a run, and print its number."""
     from tickwork.cli.serving import worker_options
     from tickwork.operations.starting import start_run
-    from tickwork.operations.workflows import export_workflows
     from tickwork.schedules.zones import machine_zone_name, parse_instant
 
     due_at = None if at is None else parse_instant(at, machine_zone_name())
     caller, options = worker_options(context, 1, labels, apps, allow_user)
-    declared = export_workflows(caller, [workflow])[0].get("variables", {}) if assignments else {}
-    variables = parse_assignments(assignments or (), declared)
+    variables = assigned_variables(caller, workflow, assignments)
     started = start_run(caller, workflow, variables, variable_set=variable_set, key=key, at=due_at)
     _conclude(caller, started.id, options if wait else None, as_json)
 
@@ -90,33 +82,6 @@ def cancel(context: typer.Context, run_id: RunId, as_json: AsJson = False) -> No
         print_view(cancelled)
     else:
         say(f"Run {run_id} is {'being stopped' if cancelled.state == RunState.RUNNING else cancelled.state}.")
-
-
-def parse_assignments(assignments: Sequence[str], declared: Variables | None = None) -> Variables:
-    variables: Variables = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not (equals and name.removesuffix(":")):
-            raise InvalidInputError(f'--var "{assignment[:60]}": write NAME=TEXT, or NAME:=JSON')
-        if not name.endswith(":"):
-            variables[name] = _typed_like((declared or {}).get(name), name, value)
-            continue
-        try:
-            variables[name.removesuffix(":")] = json.loads(value)
-        except (ValueError, RecursionError) as error:
-            raise InvalidInputError(f"--var {name}= is not followed by JSON: {error}") from None
-    return variables
-
-
-def _typed_like(default: Json, name: str, text: str) -> Json:
-    """As text, `--var delete=false` would count as true."""
-    if isinstance(default, bool):
-        if text.lower() not in ("true", "false"):
-            raise InvalidInputError(f'--var {name}: the workflow has it as true or false, not "{text[:60]}"')
-        return text.lower() == "true"
-    if isinstance(default, int | float) and re.fullmatch(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?", text):
-        return json.loads(text)
-    return text
 
 
 def _conclude(caller: "Caller", run_id: int, wait_with: "NodeOptions | None", as_json: bool) -> None:

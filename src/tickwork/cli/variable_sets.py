@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tickwork.cli.assignments import Assignments, assigned_variables
 from tickwork.cli.printing import as_text, print_table, print_view, print_views, say
 from tickwork.cli.session import AsJson, WorkflowId, caller_of
-from tickwork.cli.starting import Assignments, parse_assignments
 from tickwork.model.errors import InvalidInputError
 from tickwork.model.values import Variables
 
 if TYPE_CHECKING:
-    from tickwork.operations.caller import Caller
     from tickwork.operations.variable_sets import VariableSet
 
 commands = typer.Typer(no_args_is_help=True, help="Keep sample variables on a workflow, for `run --set`.")
@@ -68,7 +67,7 @@ def save(
     if run is not None and trigger is not None:
         raise InvalidInputError("give --run or --trigger, not both")
     caller = caller_of(context)
-    variables = {**(read_variables(file) if file else {}), **_assigned(caller, workflow, assignments)}
+    variables = {**(read_variables(file) if file else {}), **assigned_variables(caller, workflow, assignments)}
     if trigger is None:
         saved = save_variable_set(caller, workflow, name, variables, run=run)
     else:
@@ -90,7 +89,7 @@ def edit(
     from tickwork.operations.variable_sets import edit_variable_set
 
     caller = caller_of(context)
-    changes = _assigned(caller, workflow, assignments)
+    changes = assigned_variables(caller, workflow, assignments)
     _report(edit_variable_set(caller, workflow, name, changes, unset or ()), as_json)
 
 
@@ -105,12 +104,6 @@ def delete(context: typer.Context, workflow: WorkflowId, name: SetName) -> None:
 
 def print_variables(variables: Variables, empty: str) -> None:
     print_table(("variable", "value"), [(name, as_text(value)) for name, value in variables.items()], empty)
-
-
-def _assigned(caller: "Caller", workflow: str, assignments: list[str] | None) -> Variables:
-    from tickwork.operations.workflows import export_workflows
-
-    return parse_assignments(assignments or (), export_workflows(caller, [workflow])[0].get("variables", {}))
 
 
 def _values(variable_set: "VariableSet") -> Variables:

@@ -9,13 +9,12 @@ from tickwork.model.cut_results import CUT, CutText
 from tickwork.model.durations import format_duration
 from tickwork.model.errors import StepError
 from tickwork.model.runs import ITEM_LIST, StepState
-from tickwork.model.values import MAX_RESULT_BYTES, Json, Variables
+from tickwork.model.values import MAX_ITEMS_BYTES, MAX_RESULT_BYTES, Json, Variables
 from tickwork.steps.base import Step
 
 if TYPE_CHECKING:
     from tickwork.engine.attempt import Attempt
 
-MAX_ITEMS_BYTES = 64 * 1024 * 1024
 MAX_BATCHES = 100_000
 
 

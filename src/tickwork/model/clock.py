@@ -1,7 +1,11 @@
 """Clocks. Every loop takes one, so that tests can step time instead of sleeping."""
 
 import time
+from collections.abc import Iterator
 from typing import Protocol
+
+_FIRST_PAUSE_SECONDS = 0.002
+_LONGEST_PAUSE_SECONDS = 0.2
 
 
 class Clock(Protocol):
@@ -40,3 +44,12 @@ class ManualClock:
     def jump(self, seconds: float) -> None:
         """Move the date alone, as a suspend or a corrected system clock does."""
         self._now += round(seconds * 1000)
+
+
+def growing_pauses(timeout: float | None = None) -> Iterator[float]:
+    """Between looks at a run: short while it may be a quick one."""
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    pause = _FIRST_PAUSE_SECONDS
+    while (left := deadline - time.monotonic()) > 0:
+        yield min(pause, left)
+        pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)

@@ -37,6 +37,10 @@ class StoredNode(NamedTuple):
     def labels(self) -> list[str]:
         return labels_of(self.tags)
 
+    @property
+    def fires_schedules(self) -> bool:
+        return self.awake_since is not None
+
     def serves(self, lane: str) -> bool:
         """Whether this is a worker that takes new runs of that lane."""
         working = self.slots > 0 and self.state == NodeState.UP and self.only_run_id is None

@@ -10,6 +10,7 @@ Variables: TypeAlias = dict[str, Json]
 
 MAX_VARIABLES_BYTES = 4 * 1024 * 1024
 MAX_RESULT_BYTES = 4 * 1024 * 1024
+MAX_ITEMS_BYTES = 64 * 1024 * 1024
 MAX_VALUE_DEPTH = 100
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode

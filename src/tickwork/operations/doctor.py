@@ -127,7 +127,7 @@ def _key(installation: Installation) -> Findings:
 
 def _scheduler(installation: Installation) -> Findings:
     with installation.database.read() as tx:
-        up = [node.name for node in live_nodes(tx) if node.awake_since is not None]
+        up = [node.name for node in live_nodes(tx) if node.fires_schedules]
         needed, (paused, held) = health.has_running_triggers(tx), health.stilled_by_restore(tx)
     if up:
         yield "ok", f"up: {_some(up)}"

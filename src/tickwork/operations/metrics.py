@@ -109,7 +109,7 @@ def read_metrics(caller: Caller) -> Metrics:
         oldest_wait_seconds=max(now - ready_since, 0) / 1000,
         running=counts.get(Stage.RUNNING, 0),
         workers=sum(node.slots > 0 for node in serving),
-        schedulers=sum(node.awake_since is not None for node in serving),
+        schedulers=sum(node.fires_schedules for node in serving),
         slots=sum(node.slots for node in serving),
         busy_slots=sum(busy.get(node.id, 0) for node in serving),
     )

@@ -112,7 +112,7 @@ def get_overview(caller: Caller) -> Overview:
         return Overview(
             at=moment(tx.now),
             workflows=store.count_workflows(tx, workspace_id),
-            has_scheduler=any(node.awake_since is not None for node in nodes),
+            has_scheduler=any(node.fires_schedules for node in nodes),
             slots=sum(node.slots for node in workers),
             busy_slots=sum(busy.get(node.id, 0) for node in workers),
             running=store.count_running(tx, workspace_id),

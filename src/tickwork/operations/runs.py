@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from tickwork.model.clock import growing_pauses
 from tickwork.model.errors import ConflictError, InvalidInputError
 from tickwork.model.roles import Role
 from tickwork.model.runs import NEVER_WORK, UNFINISHED, NewRun, Route, RunState
@@ -19,9 +20,6 @@ from tickwork.store.progress import read_output
 from tickwork.store.queue import add_runs
 from tickwork.store.transaction import Transaction
 from tickwork.store.triggers import triggers_by_id
-
-_FIRST_PAUSE_SECONDS = 0.002
-_LONGEST_PAUSE_SECONDS = 0.2
 
 
 class Output(View):
@@ -69,15 +67,13 @@ def get_run(caller: Caller, run_id: int) -> RunDetail:
 
 def watch_run(caller: Caller, run_id: int) -> Iterator[history.StoredRun]:
     """The run as it stands, again and again with growing pauses, until it is finished."""
-    pause = _FIRST_PAUSE_SECONDS
-    while True:
+    for pause in growing_pauses():
         with caller.database.read() as tx:
             run = find_run(tx, caller, run_id)
         yield run
         if run.state not in UNFINISHED:
             return
         time.sleep(pause)
-        pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
 
 def get_output(caller: Caller, run_id: int, attempt: int = 1, position: int = 0) -> Output:

@@ -81,7 +81,7 @@ def _explain_now(
     unfinished = unfinished_runs(tx, workflow.id, trigger_id, MAX_RUNS + 1)
     if workflow.active and triggers:
         nodes = live_nodes(tx)
-        if not any(node.awake_since is not None for node in nodes):
+        if not any(node.fires_schedules for node in nodes):
             findings.add("no_scheduler")
         if not (unfinished or any(node.serves(workflow.route.lane) for node in nodes)):
             findings.add("no_worker", labels=labels_of(workflow.route.lane))

@@ -171,7 +171,7 @@ class Inquiry:
             findings.add("coming" if due > tx.now else "not_reached", name, due=findings.time(due))
             if trigger.problem:
                 findings.add("problem", name, reason=trigger.problem)
-            if not any(node.awake_since is not None for node in live_nodes(tx)):
+            if not any(node.fires_schedules for node in live_nodes(tx)):
                 findings.add("no_scheduler")
         elif not self._add_pruned(trigger, due):
             kind = "ended" if trigger.runs_left == 0 else "dormant" if workflow.dormant else "no_record"

@@ -34,7 +34,7 @@ def list_workers(caller: Caller) -> list[WorkerView]:
             slots=node.slots,
             busy=busy.get(node.id, 0),
             labels=node.labels,
-            fires_schedules=node.awake_since is not None,
+            fires_schedules=node.fires_schedules,
             started_at=moment(node.started_at),
             seen_at=moment(node.seen_at),
         )

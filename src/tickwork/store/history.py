@@ -14,6 +14,7 @@ from tickwork.store.transaction import Transaction
 
 # Beyond this, a place in the queue is given as "more than".
 MAX_COUNTED_PLACE = 10_000
+_BEYOND_ALL = 2**63 - 1
 
 
 class StoredRun(NamedTuple):
@@ -86,7 +87,7 @@ def runs_by_id(tx: Transaction, run_ids: Collection[int]) -> dict[int, StoredRun
 
 def list_runs(tx: Transaction, wanted: RunFilter, before: int | None, limit: int) -> list[StoredRun]:
     """Newest first, starting after the run `before`. A trigger's are in the order of their due times."""
-    path, order = _access_path(wanted)
+    path, order = _access_path(wanted, _BEYOND_ALL if before is None else before)
     rest = [runs.c.workspace_id == wanted.workspace_id]
     if wanted.workflow_id is not None:
         rest.append(runs.c.workflow_id == wanted.workflow_id)
@@ -96,28 +97,31 @@ def list_runs(tx: Transaction, wanted: RunFilter, before: int | None, limit: int
         rest.append(runs.c.state == wanted.state.value)
     # The CASE hides these from the planner, which would otherwise be tempted through the whole history.
     ids = select(runs.c.id).where(path, case((and_(*rest), true()), else_=false()))
-    if before is not None:
-        last = tx.execute(select(*order).where(runs.c.id == before)).first() if len(order) > 1 else (before,)
-        ids = ids.where(tuple_(*order) < tuple_(*last) if last else false())
     falling = [column.desc() for column in order]
     return find_runs(tx, ids.order_by(*falling).limit(limit), *falling)
 
 
-def _access_path(wanted: RunFilter) -> tuple[ColumnElement[bool], list[ColumnElement[int]]]:
-    """The condition that picks the narrowest index for this filter, and the order to read it in."""
+def _access_path(wanted: RunFilter, before: int) -> tuple[ColumnElement[bool], list[ColumnElement[int]]]:
+    """The range of the narrowest index for this filter, up to the run `before`, and the order to read it in."""
     if wanted.state in UNFINISHED:
-        running = wanted.state == RunState.RUNNING
-        return at_stage(Stage.RUNNING) if running else runs.c.stage < Stage.RUNNING, [runs.c.id + 0]
+        stage = at_stage(Stage.RUNNING) if wanted.state == RunState.RUNNING else runs.c.stage < Stage.RUNNING
+        return stage & (runs.c.id + 0 < before), [runs.c.id + 0]
     if wanted.trigger_id is not None:
-        return runs.c.trigger_id == wanted.trigger_id, [runs.c.due_at, runs.c.id]
+        path, last = runs.c.trigger_id == wanted.trigger_id, runs.alias()
+        if before != _BEYOND_ALL:
+            due_at = select(last.c.due_at).where(last.c.id == before).scalar_subquery()
+            path &= tuple_(runs.c.due_at, runs.c.id) < tuple_(due_at, before)
+        return path, [runs.c.due_at, runs.c.id]
     if wanted.state not in (None, RunState.SUCCEEDED):
         path = and_(runs.c.workspace_id == wanted.workspace_id, runs.c.state == str(wanted.state), text(IS_UNUSUAL))
         if wanted.workflow_id is not None:
             path &= runs.c.workflow_id + 0 == wanted.workflow_id
-        return path, [runs.c.id]
+        return path & (runs.c.id < before), [runs.c.id]
     if wanted.workflow_id is not None:
-        return _of_workflow(wanted.workflow_id), [runs.c.workflow_id, runs.c.id]
-    return runs.c.workspace_id == wanted.workspace_id, [runs.c.id]
+        # A list, for the reason that `_of_workflow` has a range. After a range, SQLite would not seek to the id.
+        path = runs.c.workflow_id.in_([wanted.workflow_id] * 2)
+        return path & (runs.c.id < before), [runs.c.workflow_id, runs.c.id]
+    return (runs.c.workspace_id == wanted.workspace_id) & (runs.c.id < before), [runs.c.id]
 
 
 def _of_workflow(workflow_id: int | ColumnElement[int], table: Any = runs) -> ColumnElement[bool]:

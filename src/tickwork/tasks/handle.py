@@ -1,18 +1,15 @@
 """What `enqueue` returns: the way to follow one run."""
 
 import time
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tickwork.model.clock import growing_pauses
 from tickwork.model.errors import SetupError, TickworkError
 
 if TYPE_CHECKING:
     from tickwork.model.runs import RunState
     from tickwork.operations.run_views import RunDetail
     from tickwork.tasks.link import Link
-
-_FIRST_PAUSE_SECONDS = 0.002
-_LONGEST_PAUSE_SECONDS = 0.2
 
 
 class RunFailedError(TickworkError):
@@ -51,7 +48,7 @@ class RunHandle:
 
     def wait(self, timeout: float | None = None) -> "RunDetail":
         """Wait until the run has ended, in whatever state and after any retries. Raises TimeoutError."""
-        pauses = _pauses(timeout)
+        pauses = growing_pauses(timeout)
         while not self._linked.has_ended(self.id):
             if (pause := next(pauses, None)) is None:
                 raise _still_going(self.details())
@@ -70,7 +67,7 @@ class RunHandle:
         """`wait`, for asyncio. It holds no thread while it waits."""
         import asyncio
 
-        pauses = _pauses(timeout)
+        pauses = growing_pauses(timeout)
         while not await asyncio.to_thread(self._linked.has_ended, self.id):
             if (pause := next(pauses, None)) is None:
                 raise _still_going(await self.adetails())
@@ -101,14 +98,6 @@ class RunHandle:
                 'put that under `if __name__ == "__main__":`'
             )
         return self._link
-
-
-def _pauses(timeout: float | None) -> Iterator[float]:
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    pause = _FIRST_PAUSE_SECONDS
-    while (left := deadline - time.monotonic()) > 0:
-        yield min(pause, left)
-        pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
 
 
 def _still_going(run: "RunDetail") -> TimeoutError:

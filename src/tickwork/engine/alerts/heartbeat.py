@@ -48,7 +48,7 @@ class Heartbeat(Service):
     def _is_scheduling(self) -> bool:
         here = socket.gethostname(), os.getpid()
         with self._database.read() as tx:
-            own = [node for node in unended_nodes(tx) if (node.host, node.pid) == here and node.awake_since is not None]
+            own = [node for node in unended_nodes(tx) if (node.host, node.pid) == here and node.fires_schedules]
             if not own or tx.now - own[-1].seen_at > MAX_SILENCE_MS:
                 return False
             # A node can go on beating while its firing fails.

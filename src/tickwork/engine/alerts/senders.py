@@ -133,7 +133,7 @@ class MailSender(Sender):
         return 5 * self.poll_seconds
 
     def _abandon(self, tx: Transaction) -> None:
-        is_alone = sum(node.awake_since is not None for node in live_nodes(tx)) <= 1
+        is_alone = sum(node.fires_schedules for node in live_nodes(tx)) <= 1
         deliveries.abandon_untried(tx, self.channel, tx.now - (0 if is_alone else LEFT_TO_OTHERS_MS), "mail is off")
 
     def _language(self, tx: Transaction, recipient: str) -> str:

@@ -6,10 +6,8 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
 
 from tickwork.model.errors import InvalidInputError, StepError
-from tickwork.model.values import MAX_RESULT_BYTES, storable, to_json
+from tickwork.model.values import MAX_ITEMS_BYTES, MAX_RESULT_BYTES, storable, to_json
 from tickwork.steps.run import Run
-
-MAX_ITEMS_BYTES = 64 * 1024 * 1024
 
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep  # noqa: PTH120 (pathlib is slow to import)
 _NOTHING = nullcontext()
