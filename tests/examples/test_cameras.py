@@ -33,5 +33,7 @@ def test_the_site_records_every_camera_while_closed_and_the_lobby_always(rig, ti
             entries = mediamtx.get("/v3/config/paths/list")["items"]
             wanted.append(sorted(entry["name"] for entry in entries if entry["record"]))
         everything = ["gate/north", "lobby", "yard"]
-        assert (wanted, logs(rig)) == ([["lobby"], everything, ["lobby"], everything, everything], [])
+        assert wanted == [["lobby"], everything, ["lobby"], everything, everything]
+        # No error; only the caution, since this MediaMTX has its default of one day.
+        assert logs(rig) == ["nvr: deletes recordings after 1d; its recordDeleteAfter: 0s would keep them"]
         wait_until(lambda: any(mediamtx.files().values()))
