@@ -93,17 +93,16 @@ def many_triggers(caller: Caller) -> None:
         for number in range(TRIGGERS):
             add_workflow(caller, f"shop-{number}", json={"url": server.url(f"/{number}"), "key": "id"})
         node = build_node(caller.installation, NodeOptions())
-        began, processor = time.monotonic(), time.process_time()
+        before, processor = len(server.requests), time.process_time()
         node.start()
         while len(server.requests) < 3 * TRIGGERS:
             time.sleep(0.2)
-        each = (time.process_time() - processor) / len(server.requests)
+        each = (time.process_time() - processor) / (len(server.requests) - before)
         node.drain()
         node.wait()
-    first_round = max(times[0] for times in asked_at.values()) - began
     longest = max(later - earlier for times in asked_at.values() for earlier, later in pairwise(times))
     print(
-        f"{TRIGGERS:,} triggers at a {PERIOD_SECONDS} s poll: the first round took {first_round:.1f} s, "
+        f"{TRIGGERS:,} triggers at a {PERIOD_SECONDS} s poll: "
         f"the longest time between two polls of one was {longest:.1f} s, "
         f"and they use {each * TRIGGERS / PERIOD_SECONDS:.1%} of a core"
     )
