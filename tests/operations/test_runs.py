@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.holding import Holder
+from tickwork.engine.waiting import explain_waits
 from tickwork.model.runs import RunState
 from tickwork.operations.runs import cancel_run, list_runs, retry_run
 
@@ -64,3 +65,16 @@ def test_places_are_the_same_on_any_page_and_end_where_counting_does(rig, monkey
     queued = [rig.start(name) for name in ("slow", "urgent", "slow", "slow", "urgent", "slow")]
     assert [rig.run(each).place for each in queued] == [3, 1, 4, None, 2, None]
     assert [run.place for run in rig.runs("slow")] == [3, 4, None, None]
+
+
+def test_a_run_that_is_claimed_while_it_is_looked_at_is_shown_as_it_was(rig, monkeypatch):
+    rig.apply("id: job\nsteps: [{text: x}]")
+    node = rig.node()
+    run_id = rig.start("job")
+
+    def claim_then_explain(tx, runs):
+        node.settle()
+        return explain_waits(tx, runs)
+
+    monkeypatch.setattr("tickwork.operations.run_views.explain_waits", claim_then_explain)
+    assert rig.run(run_id).reason == "waits for a free slot: 0 of 16 busy, place 1 in the queue"

@@ -33,6 +33,8 @@ class Meter:
         self._count = self._on_sqlite if database.backend.file else self._on_postgresql
         monkeypatch.setattr(database, "read", partial(self._metered, database.read, True))
         monkeypatch.setattr(database, "write", partial(self._metered, database.write, False))
+        # The meter opens a transaction of its own around reads.
+        monkeypatch.setattr(database, "snapshot", database.read)
 
     def rows_read_by(self, work):
         self._rows = 0

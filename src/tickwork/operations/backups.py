@@ -12,7 +12,7 @@ from tickwork.operations.views import Moment, View, moment
 from tickwork.store.audit import Change, record_changes
 from tickwork.store.backups import open_backup, write_backup
 from tickwork.store.backups_pausing import resume_restored, still_restored
-from tickwork.store.copying import copy_tables, is_empty, snapshot
+from tickwork.store.copying import copy_tables, is_empty
 from tickwork.store.nodes import live_nodes
 from tickwork.store.sealed import any_sealed
 from tickwork.store.transaction import Transaction
@@ -76,7 +76,7 @@ def back_up(caller: Caller, file: Path) -> BackupView:
 def restore(caller: Caller, file: Path, *, redo: bool = False) -> RestoreView:
     """Into the caller's database, in one transaction, so that no node ever sees it unpaused."""
     caller.require_administrator()
-    with open_backup(file) as backup, snapshot(backup.database) as source, caller.database.write() as tx:
+    with open_backup(file) as backup, backup.database.snapshot() as source, caller.database.write() as tx:
         rows = copy_tables(source, tx)
         # An earlier version's backup may lack some of Tickwork's own tasks.
         store_built_in(tx)
@@ -112,7 +112,7 @@ def copy_database(caller: Caller, target: Installation) -> CopyView:
     """From the caller's database, which is left as it is. The copy goes on exactly where that stopped."""
     caller.require_administrator()
     database = caller.database
-    with snapshot(database) as source:
+    with database.snapshot() as source:
         _require_stopped(source)
         if is_empty(source):
             raise ConflictError(f"{database.description} is empty, so there is nothing to copy; is its URL right?")

@@ -101,7 +101,7 @@ class Activity(View):
 
 def get_overview(caller: Caller) -> Overview:
     workspace_id = caller.workspace.id
-    with caller.database.read() as tx:
+    with caller.database.snapshot() as tx:
         nodes, busy = live_nodes(tx), busy_slots(tx)
         workers = [node for node in nodes if node.serves("")]
         failing, failing_count = store.open_incidents(tx, workspace_id, AlertKind.FAILURE, MAX_LISTED)

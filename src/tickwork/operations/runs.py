@@ -42,7 +42,7 @@ def list_runs(
     state: RunState | None = None,
 ) -> Page[RunView]:
     """Newest first. `trigger` goes with `workflow`."""
-    with caller.database.read() as tx:
+    with caller.database.snapshot() as tx:
         found = None if workflow is None else find_workflow(tx, caller, workflow, retired=True)
         if trigger is not None and found is None:
             raise InvalidInputError("a trigger is found through its workflow, so give that too", "trigger")
@@ -55,13 +55,13 @@ def list_runs(
 def list_queue(caller: Caller, cursor: str | None = None, limit: int = DEFAULT_PAGE_SIZE) -> Page[RunView]:
     """The waiting runs, those that are next for a slot first."""
     offset = numeric_cursor(cursor) or 0
-    with caller.database.read() as tx:
+    with caller.database.snapshot() as tx:
         runs = history.waiting_runs(tx, caller.workspace.id, offset, limit)
         return Page(items=view_runs(tx, runs), next=str(offset + limit) if len(runs) == limit else None)
 
 
 def get_run(caller: Caller, run_id: int) -> RunDetail:
-    with caller.database.read() as tx:
+    with caller.database.snapshot() as tx:
         return detail_run(tx, find_run(tx, caller, run_id))
 
 

@@ -41,7 +41,7 @@ def why(
     timezone: str | None = None,
 ) -> Why:
     """`at` stands for as much as it spells: a day, a minute or a second. Its default zone is the schedule's."""
-    with caller.database.read() as tx:
+    with caller.database.snapshot() as tx:
         workflow = find_workflow(tx, caller, name, retired=True)
         keyed = keyed_schedules(tx, workflow.id, "", MAX_KEYED_SCHEDULES + 1) if trigger is None else []
         if trigger is None:

@@ -11,7 +11,7 @@ import pysqlite3.dbapi2 as driver
 from sqlalchemy import URL, text
 
 from tickwork.model.errors import ConflictError, InvalidInputError, SetupError
-from tickwork.store.copying import copy_tables, is_empty, snapshot
+from tickwork.store.copying import copy_tables, is_empty
 from tickwork.store.database import Database
 from tickwork.store.migrations import VERSION_TABLE
 
@@ -43,7 +43,7 @@ def write_backup(database: Database, path: Path) -> Written:
             with draft.read() as tx:
                 # One file, which can be read from a read-only disk, and each page written once.
                 tx.execute(text("PRAGMA journal_mode=DELETE")).all()
-            with snapshot(database) as source, draft.write() as target:
+            with database.snapshot() as source, draft.write() as target:
                 written = Written(source.now, copy_tables(source, target))
                 target.execute(text(f"CREATE TABLE {_STAMP} AS SELECT {source.now} AS taken_at"))
             draft.close()

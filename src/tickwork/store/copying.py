@@ -1,14 +1,13 @@
 """Copies every table from one database into an empty one, a row at a time, whichever kinds they are."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from typing import Any
 
 from sqlalchemy import Table, delete, exists, select
 
 from tickwork.model.errors import ConflictError
 from tickwork.model.workflows import OwnerKind
-from tickwork.store.database import Database
 from tickwork.store.tables import whole_schema
 from tickwork.store.tables.workflows import workflows
 from tickwork.store.tables.workspaces import workspaces
@@ -19,22 +18,6 @@ Row = tuple[Any, ...]
 
 # Each side waits for the other, for as long as a table takes.
 _PATIENT = "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0"
-
-
-@contextmanager
-def snapshot(database: Database) -> Iterator[Transaction]:
-    """Every query sees the same moment, and no writer waits."""
-    with database.read() as tx:
-        cursor = _cursor(tx)
-        cursor.execute("BEGIN" if _is_sqlite(tx) else f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PATIENT}")
-        try:
-            # The moment is that of the first query.
-            tx.execute(select(workspaces.c.id)).all()
-            yield tx
-        finally:
-            # After an outage there is nothing to end, and the first error is the one to tell.
-            with suppress(Exception):
-                cursor.execute("ROLLBACK")
 
 
 def is_empty(tx: Transaction) -> bool:
@@ -81,6 +64,8 @@ def _require_empty(tx: Transaction) -> None:
 def _read(tx: Transaction, table: Table) -> Generator[Row, None, None]:
     query = f'SELECT {_columns(table)} FROM "{table.name}"'
     with closing(_cursor(tx)) as cursor:
+        if not _is_sqlite(tx):
+            cursor.execute(_PATIENT)
         yield from cursor.execute(query) if _is_sqlite(tx) else cursor.stream(query, binary=True)
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from tickwork.model.clock import Clock
 from tickwork.model.errors import StoreUnavailableError
 from tickwork.store.backends import Backend, backend_for
-from tickwork.store.migrations import is_current, migrate
+from tickwork.store.migrations import VERSION_TABLE, is_current, migrate
 from tickwork.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -56,6 +56,20 @@ class Database:
         """For queries alone. Each sees what is committed when it starts, and none waits for a writer."""
         with self._open(self.clock, writing=False) as tx:
             yield tx
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Transaction]:
+        """`read`, with every query seeing the same moment."""
+        with self.read() as tx:
+            cursor = tx.connection.connection.cursor()
+            cursor.execute(self.backend.begin_snapshot)
+            try:
+                # The moment is that of the first query.
+                cursor.execute(f"SELECT * FROM {VERSION_TABLE}")
+                cursor.fetchall()
+                yield tx
+            finally:
+                _roll_back(tx.connection, cursor)
 
     @contextmanager
     def write(self, careful: bool = False, brief: bool = False) -> Iterator[Transaction]:

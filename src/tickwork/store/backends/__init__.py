@@ -20,6 +20,7 @@ class Backend(Protocol):
     file: Path | None
     """Where the data lies, if it serves this machine alone."""
     one_commit_per_turn: bool
+    begin_snapshot: str
 
     def writing(self) -> AbstractContextManager[object]:
         """Held around a write transaction."""

@@ -41,6 +41,7 @@ _CONNECTION_DEFAULTS = {
 
 class Postgresql:
     one_commit_per_turn = False
+    begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
     def __init__(self, url: URL) -> None:
         self.file: Path | None = None

@@ -22,6 +22,7 @@ _OUTAGES = ("locked", "disk is full", "disk I/O", "unable to open", "readonly", 
 
 class Sqlite:
     one_commit_per_turn = True
+    begin_snapshot = "BEGIN"
 
     def __init__(self, url: URL) -> None:
         if url.database in (None, "", ":memory:") or url.host:
