@@ -79,6 +79,11 @@ def test_postgresql_gives_the_time_and_is_found_again_after_a_restart(postgresql
             names(database)
         server.start()
         assert names(database) == ["default"]
+        # Also when nothing saw the outage, and the idle connections are dead.
+        monkeypatch.setattr("tickwork.store.backends.postgresql._CLOCK_SYNC_SECONDS", 3600)
+        server.stop()
+        server.start()
+        assert names(database) == ["default"]
         database.close()
     finally:
         server.remove()

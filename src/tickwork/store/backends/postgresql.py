@@ -1,5 +1,6 @@
 """PostgreSQL: many machines, row locks, and the server's clock. Nothing here outlives a transaction but LISTEN."""
 
+import select
 import threading
 import time
 import zlib
@@ -69,6 +70,12 @@ class Postgresql:
         return nullcontext()
 
     def check_in(self, cursor: Any) -> None:
+        # An idle connection has something to read only if the server has hung up. A query then fails here, where
+        # another connection is tried, rather than in the caller's work.
+        poll = select.poll()
+        poll.register(cursor.connection.fileno(), select.POLLIN)
+        if poll.poll(0):
+            cursor.execute("SELECT 1", prepare=False)
         self._server_clock.refresh(cursor)
 
     def begin(self, cursor: Any, brief: bool) -> None:
